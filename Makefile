@@ -26,5 +26,5 @@ neural: install
 	.tools/bin/pip install --quiet uv==0.14.0
 
 .venv/installed: .tools/bin/uv pyproject.toml uv.lock
-	.tools/bin/uv sync --quiet --locked --inexact --python .tools/bin/python
+	.tools/bin/uv sync --quiet --locked --inexact --extra embeddings --python .tools/bin/python
 	touch $@

@@ -21,7 +21,7 @@ import polars as pl
 from tarstop.data.orders import read_orders
 from tarstop.evaluate.calibration import (
     Calibrated,
-    Run,
+    FinishedOrder,
     calibrate_runs,
     first_stops,
     load_runs,
@@ -52,7 +52,7 @@ def main(db: Path) -> None:
     for key in ("CALIBRATED", "RLSTOP"):
         shipped[key] = calibrate_runs(runs, key, targets=LEVELS, confidences=CONFIDENCES)
         shipped[key].content["credits"] = sorted(set(credits))
-        shipped[key].write(HERE.parent / "stopping/rules" / f"{key.lower()}.json")
+        shipped[key].write(HERE.parent / "stopping/learned" / f"{key.lower()}.json")
 
     names = sorted(set(manifest["review"]))
     aside = set(np.random.default_rng(0).choice(names, N_SET_ASIDE, replace=False))
@@ -85,12 +85,12 @@ def main(db: Path) -> None:
 
     rng = np.random.default_rng(0)
     unlike = [run for run in everything if run.protocol in UNLIKE] + [
-        Run(run.review, run.n_total, shuffled(run, rng), "shuffled") for run in runs
+        FinishedOrder(run.review, run.n_total, shuffled(run, rng), "shuffled") for run in runs
     ]
     show("Unlike the calibration", tested(shipped["CALIBRATED"], unlike), "protocol")
 
 
-def traces(db: Path) -> list[Run]:
+def traces(db: Path) -> list[FinishedOrder]:
     for protocol, repeats in REPEATS.items():
         reviews = sorted((SHARED / "data/reviews").glob("*.parquet"))
         rank(*reviews, protocol=protocol, repeats=repeats, jobs=1, db=db)
@@ -99,7 +99,7 @@ def traces(db: Path) -> list[Run]:
     return load_runs(db=db)
 
 
-def tested(result: Calibrated, runs: Sequence[Run]) -> pl.DataFrame:
+def tested(result: Calibrated, runs: Sequence[FinishedOrder]) -> pl.DataFrame:
     """The stops of the rule as a user gets it: from its file."""
     with tempfile.TemporaryDirectory() as folder:
         result.write(path := Path(folder, "calibration.json"))
@@ -107,7 +107,7 @@ def tested(result: Calibrated, runs: Sequence[Run]) -> pl.DataFrame:
         return scored(runs, 0.95, [0.95], first_stops(runs, [setting]))
 
 
-def shuffled(run: Run, rng: np.random.Generator) -> np.ndarray:
+def shuffled(run: FinishedOrder, rng: np.random.Generator) -> np.ndarray:
     return np.sort(rng.choice(run.n_total, len(run.positions), replace=False)) + 1
 
 

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 from harness import SHARED
 
+from tarstop.commands.printing import render
 from tarstop.evaluate.live import Criterion
-from tarstop.evaluate.live.screening import INCLUDE, Screening
-from tarstop.evaluate.tables import render
+from tarstop.evaluate.live.screening import INCLUDE, ScreeningSoFar
 from tarstop.stopping.parameters import includes_needed
-from tarstop.stopping.urns import rejects
+from tarstop.stopping.statistics.urns import rejects
 
 EVERY = 15
 TARGETS = (0.8, 0.9, 0.95, 0.99)
@@ -27,9 +27,11 @@ def first_stops(labels: np.ndarray, criterion: Criterion) -> tuple[int, int]:
     """Where CMH alone would stop, and where the live check does."""
     marks, n_total = (labels * INCLUDE).astype(np.int8), len(labels)
     looks = np.append(np.arange(EVERY, n_total, EVERY), n_total)
-    p_values = criterion.p_values(Screening(marks, n_total), looks)
+    p_values = criterion.p_values(ScreeningSoFar(marks, n_total), looks)
     consents = looks[rejects(p_values, criterion.confidence)].tolist()
-    return consents[0], next(n for n in consents if criterion.ground(Screening(marks[:n], n_total)))
+    return consents[0], next(
+        n for n in consents if criterion.ground(ScreeningSoFar(marks[:n], n_total))
+    )
 
 
 def outcomes(labels: np.ndarray, **keys: object) -> list[dict]:

@@ -1,14 +1,19 @@
 """What every benchmark needs: peers in their own environments, and timing on one thread."""
 
+import io
 import os
+import platform
 import subprocess
 import sys
+import tarfile
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).parent
 SHARED = Path(os.environ.get("TARSTOP_SHARED", HERE.parents[1] / "shared")).resolve()
 WORK = HERE / ".work"  # for studies that resume
+FIRST_RELEASE = "839d2e0"
 TARSTOP = Path(sys.executable).with_name("tarstop")
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS", "NUMBA_NUM_THREADS"), "1"
@@ -49,6 +54,34 @@ def peer(name: str, *requirements: str) -> Path:
         subprocess.run([folder / "bin/pip", "install", "--quiet", *requirements], check=True)
         (folder / "installed").touch()
     return folder / "bin"
+
+
+def released() -> list[str]:
+    """The words that run `python` with the first release of tarstop in place of this one."""
+    folder = WORK / "released"
+    if not (folder / "tarstop").exists():
+        archive = ["git", "archive", "--prefix=tarstop/", FIRST_RELEASE]
+        content = subprocess.check_output(archive, cwd=HERE.parent)
+        with tarfile.open(fileobj=io.BytesIO(content)) as files:
+            files.extractall(folder, filter="data")
+    return ["env", f"PYTHONPATH={folder}", sys.executable, "-P"]
+
+
+def write_results(page: str, text: str) -> None:
+    """Write `docs/results/<page>.md`, ending in the command and the machine behind it."""
+    script = " ".join([f"benchmarks/{Path(sys.argv[0]).name}", *sys.argv[1:]])
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    footer = f"Written by `python {script}` on {machine}, Python {platform.python_version()}."
+    path = HERE.parent / "docs/results" / f"{page}.md"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"{text.strip()}\n\n{footer}\n", "utf-8")
+    print(text)
+
+
+def markdown(rows: Sequence[Mapping[str, object]]) -> str:
+    """A table with a column for each key. Format numbers before passing them."""
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def measure(*command: object) -> Usage:

@@ -14,9 +14,9 @@ os.environ.update(ONE_THREAD)
 import polars as pl
 
 from tarstop.evaluate.replay import stop
-from tarstop.rankings import Criteria, rank
+from tarstop.rankings import rank
 from tarstop.stopping import History, get_rule
-from tarstop.stopping.urns import fewest_missing, p_values
+from tarstop.stopping.statistics.urns import fewest_missing, p_values
 from tarstop.store.connection import open_store
 
 BRON_START = {"known_includes": 5, "known_excludes": 5}
@@ -53,10 +53,10 @@ GROUP BY trace_id, protocol, rule, recall_target, n_total, n_included
 
 
 def simulate(store: str) -> None:
-    benchmark = Criteria(records=1000, prevalence=0.01)
+    benchmark = {"min_records": 1000, "min_prevalence": 0.01}
     for protocol, (options, keys) in STUDIES.items():
         reviews = SHARED / "data/reviews"
-        rank(reviews, protocol=protocol, options=options, criteria=benchmark, jobs=1, db=store)
+        rank(reviews, protocol=protocol, options=options, jobs=1, db=store, **benchmark)
         settings = []
         for rule in map(get_rule, keys):
             values = VARIANTS.get(rule.key, {})

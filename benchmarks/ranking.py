@@ -13,9 +13,9 @@ from pathlib import Path
 import polars as pl
 from harness import HERE, SHARED, TARSTOP, WORK, benchmark_reviews, measure, peer
 
+from tarstop.commands.printing import render
 from tarstop.data.readers import read_review
 from tarstop.evaluate.replay import stop
-from tarstop.evaluate.tables import render
 from tarstop.rankings import rank
 from tarstop.store import sql
 

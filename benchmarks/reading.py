@@ -13,7 +13,7 @@ from pathlib import Path
 import polars as pl
 from harness import TARSTOP, measure
 
-from tarstop.evaluate.tables import render
+from tarstop.commands.printing import render
 
 WORDS = [f"{stem}{end}" for stem in ("trial", "cohort", "risk", "dose") for end in range(500)]
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from tarstop.commands.printing import render
 from tarstop.evaluate.scoring import replay_trace
-from tarstop.evaluate.tables import render
 from tarstop.stopping import get_rule
 from tarstop.store import sql
 from tarstop.store.connection import open_store

@@ -10,7 +10,7 @@ from .collections import clef, synergy
 from .collections.stage import Stage
 from .collections.topics import read_documents
 from .errors import InputError
-from .orders import Order, read_orders
+from .orders import ImportedOrder, read_orders
 from .readers import ReadOptions, read_review
 from .readers.remarks import listed
 from .review import Review
@@ -58,7 +58,7 @@ def read_reviews(
     return [_read_file(file, options) for file in (_review_files(path) if path.is_dir() else files)]
 
 
-def read_all_orders(paths: Sequence[Path], *args: Any, **kwargs: Any) -> list[Order]:
+def read_all_orders(paths: Sequence[Path], *args: Any, **kwargs: Any) -> list[ImportedOrder]:
     """`read_orders` for several files, and for the files in folders."""
     files = [file for path in paths for file in (_review_files(path) if path.is_dir() else [path])]
     return [order for file in files for order in read_orders(file, *args, **kwargs)]

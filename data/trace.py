@@ -33,6 +33,8 @@ class Trace:
 
     `score` is a record's probability when it was picked, NaN if no model picked it. `config` is
     everything besides the data, seed and repeat that decides the course of the screening.
+    `priors` are the records whose labels were known beforehand and that count for nothing: they are
+    in the rounds' scores, but neither in `order` nor in any `n_seen`.
     """
 
     fingerprint: str
@@ -47,6 +49,7 @@ class Trace:
     rounds: Sequence[Round] = ()
     draws: NDArray[np.void] = field(default_factory=lambda: np.empty(0, DRAW))
     versions: Mapping[str, str] = field(default_factory=dict)
+    priors: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
 
     @property
     def id(self) -> str:

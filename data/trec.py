@@ -11,7 +11,7 @@ import polars as pl
 
 from .errors import InputError
 from .readers.remarks import listed, naming, quote
-from .readers.source import Source
+from .readers.source import InputFile
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +34,13 @@ def is_clef(name: str) -> bool:
 def first_line(path: Path) -> str:
     """Enough to tell kinds of file apart without reading them."""
     with naming(path):
-        return next(iter(Source.of(path, "utf-8").head.lstrip()[:1000].splitlines()), "")
+        return next(iter(InputFile.of(path, "utf-8").head.lstrip()[:1000].splitlines()), "")
 
 
 def read_text(path: Path) -> str:
     """Files joined end to end can hold a byte-order mark on any line."""
     with naming(path):
-        return "".join(Source.of(path, "utf-8").lines()).replace("\ufeff", "")
+        return "".join(InputFile.of(path, "utf-8").lines()).replace("\ufeff", "")
 
 
 def is_run(path: Path) -> bool:

@@ -12,13 +12,14 @@ from tqdm import tqdm
 
 from ..data.errors import InputError
 from ..data.trace import Trace
+from ..defaults import DECIDE_EVERY
+from ..rankings.jobs.workers import n_workers, raise_failures, run_all
 from ..stopping import Setting, parse_setting
 from ..store.changes import open_merged
 from ..store.connection import Store
 from ..store.files import StorePath
 from ..store.replays import Replays, insert_replays, replayed
 from ..store.traces import load_trace, select_traces
-from ..store.workers import n_workers, raise_failures, run_all
 from .grids import choose_settings
 from .histories import inputs_of, mismatch
 from .scoring import replay_trace
@@ -43,7 +44,7 @@ def stop(
     *methods: str | Setting,
     grid: bool = False,
     params: Mapping[str, Any] | None = None,
-    every: int = 15,
+    every: int = DECIDE_EVERY,
     datasets: Sequence[str] = (),
     protocols: Sequence[str] = (),
     traces: Sequence[str] = (),

@@ -17,7 +17,7 @@ _SUMMARY = """
 WITH chosen AS (
     SELECT * REPLACE (variant AS protocol),
         avg((NOT target_met)::INT) OVER (PARTITION BY variant, setting, recall_target) AS own
-    FROM stops JOIN (SELECT unnest($1) AS trace_id, unnest($4) AS variant) USING (trace_id)
+    FROM stops SEMI JOIN (SELECT unnest($1) AS trace_id) USING (trace_id)
     WHERE ($2 = [] OR method IN (SELECT unnest($2)) OR setting IN (SELECT unnest($2)))
         AND ($3 = [] OR list_contains($3, recall_target))
 )
@@ -56,8 +56,7 @@ def evaluate(
     query = _SUMMARY.format(setting="" if pooled else "setting,", spread=_POOLED if pooled else "")
     with open_reading(db) as store:
         chosen = select_evidence(store, datasets, protocols, traces)
-        trace_ids, variants = chosen["trace_id"].to_list(), chosen["variant"].to_list()
-        summary = store.query(query, trace_ids, names, list(targets), variants)
+        summary = store.query(query, chosen["trace_id"].to_list(), names, list(targets))
         if summary.is_empty():
             stored = store.rows("SELECT DISTINCT recall_target FROM first_stops ORDER BY 1")
             hint = f" The stored targets are {', '.join(str(t) for (t,) in stored)}."

@@ -1,6 +1,6 @@
 """Simulated priority screening of fully labelled reviews."""
 
-from .plan import AS_IN_PAPER, Criteria
-from .study import Study, parse_shard, plan_study, rank
+from .jobs.plan import AS_IN_PAPER, Eligibility
+from .jobs.running import Plan, parse_shard, plan_simulations, rank
 
-__all__ = ["AS_IN_PAPER", "Criteria", "Study", "parse_shard", "plan_study", "rank"]
+__all__ = ["AS_IN_PAPER", "Eligibility", "Plan", "parse_shard", "plan_simulations", "rank"]

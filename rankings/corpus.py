@@ -8,7 +8,7 @@ import polars as pl
 from scipy import sparse
 
 from ..data.review import Review
-from .tokens import tokenised
+from .features.tokens import tokenised
 
 T = TypeVar("T")
 

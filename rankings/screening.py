@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from ..data.trace import DRAW, Round
 from .corpus import Corpus
-from .models.model import Params, Records, Scores
+from .models.model import Params, Rows, Scores
 
 
-class Screening:
+class SimulatedScreening:
     """Records are numbered as in the corpus."""
 
     def __init__(self, corpus: Corpus, truth: NDArray[np.int8], seed: int, repeat: int) -> None:
@@ -19,7 +19,7 @@ class Screening:
         self._truth = truth
         order_seed, model_seed, self._known_seed = np.random.SeedSequence([seed, repeat]).spawn(3)
         # Random draws and ties follow this order, so equal seeds start every protocol alike.
-        self.shuffled: Records = np.random.default_rng(order_seed).permutation(len(corpus))
+        self.shuffled: Rows = np.random.default_rng(order_seed).permutation(len(corpus))
         self.rng = np.random.default_rng(model_seed)
         self.n_seen = 0
         self.position = np.zeros(len(corpus), np.int64)  # from 1; 0 while unscreened
@@ -42,7 +42,7 @@ class Screening:
         return len(self._rounds)
 
     @property
-    def order(self) -> Records:
+    def order(self) -> Rows:
         """The screened records, in screening order."""
         return self._order[: self.n_seen]
 
@@ -52,15 +52,15 @@ class Screening:
         return self._truth[self.order]
 
     @property
-    def unseen(self) -> Records:
+    def unseen(self) -> Rows:
         """The unscreened records, in random order."""
         return self.shuffled[self.position[self.shuffled] == 0]
 
-    def sample(self) -> Records:
+    def sample(self) -> Rows:
         """The unscreened records in a new random order at each call."""
         return self.rng.permutation(self.unseen)
 
-    def ranked(self, scores: Scores) -> Records:
+    def ranked(self, scores: Scores) -> Rows:
         """The unscreened records, highest score first."""
         unseen = self.unseen
         return unseen[np.argsort(-scores[unseen], kind="stable")]
@@ -93,7 +93,7 @@ class Screening:
                 break
             classes.add(self.screen(record, at_random=True))
 
-    def known(self, label: int, count: int) -> Records:
+    def known(self, label: int, count: int) -> Rows:
         """Up to `count` random unscreened records with this label.
 
         They stand for what reviewers know beforehand, so only a start or a diagnostic may ask.

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .calibration import calibrated
 from .metrics import METRICS
 from .models import Params, Task, get_model
-from .models.model import Records, Scores
-from .screening import Screening
+from .models.model import Rows, Scores
+from .platt import calibrated
+from .screening import SimulatedScreening
 
 if TYPE_CHECKING:
     from optuna import Study
@@ -47,7 +47,7 @@ class Selection:
         self.winner = Candidate(first, self.models[first].defaults)
         self.memory: dict[tuple[str, Hashable], dict[str, Any]] = defaultdict(dict)
 
-    def train(self, screening: Screening, retune: bool) -> tuple[Scores, Scores]:
+    def train(self, screening: SimulatedScreening, retune: bool) -> tuple[Scores, Scores]:
         """Raw scores and probabilities of all records, from the winner refitted on all screened."""
         labels = screening.labels
         held_out = np.zeros(len(labels))
@@ -64,12 +64,14 @@ class Selection:
         raw = self.refit(screening)
         return raw, calibrated(raw, held_out, labels)
 
-    def refit(self, screening: Screening) -> Scores:
+    def refit(self, screening: SimulatedScreening) -> Scores:
         """Raw scores of all records, from the winner fitted on all screened records."""
         positions, everything = np.arange(screening.n_seen), np.arange(len(screening.corpus))
         return self._score(self.winner, screening, positions, everything, "all")
 
-    def _contest(self, screening: Screening, folds: list[Records], thinning: int) -> list[Scores]:
+    def _contest(
+        self, screening: SimulatedScreening, folds: list[Rows], thinning: int
+    ) -> list[Scores]:
         """Replace the winner if a rival beats it; return the winner's held-out scores."""
         metric = METRICS[self.metric]
         truths = [screening.labels[fold] == 1 for fold in folds]
@@ -98,7 +100,7 @@ class Selection:
         return scores
 
     def _held_out(
-        self, candidate: Candidate, screening: Screening, folds: list[Records], thinning: int
+        self, candidate: Candidate, screening: SimulatedScreening, folds: list[Rows], thinning: int
     ) -> Iterator[Scores]:
         for number, fold in enumerate(folds):
             rest = np.sort(np.concatenate(folds[:number] + folds[number + 1 :]))
@@ -109,9 +111,9 @@ class Selection:
     def _score(
         self,
         candidate: Candidate,
-        screening: Screening,
-        positions: Records,
-        test: Records,
+        screening: SimulatedScreening,
+        positions: Rows,
+        test: Rows,
         task_name: Hashable,
     ) -> Scores:
         train, labels = screening.order[positions], screening.labels[positions]
@@ -120,7 +122,7 @@ class Selection:
         return self.models[candidate.model].score(task, candidate.params)
 
 
-def _folds(labels: np.ndarray, thinning: int = 1) -> list[Records]:
+def _folds(labels: np.ndarray, thinning: int = 1) -> list[Rows]:
     """Deal each class out in turn: stratified, and a record stays in its fold as more arrive.
 
     Only one exclude in `thinning` is dealt.

@@ -4,21 +4,25 @@ import logging
 import pickle
 import platform
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
+
+import cloudpickle
 
 from ..data.files import published
 from ..data.review import Review
 from ..data.trace import Trace, trace_id
+from ..defaults import CHECKPOINT_SECONDS
 from .corpus import Corpus
 from .protocols.protocol import Protocol
-from .screening import Screening
+from .screening import SimulatedScreening
 
 log = logging.getLogger(__name__)
 
-CHECKPOINT_SECONDS = 60
 _LIBRARIES = ("tarstop", "numpy", "scipy", "numba", "polars", "scikit-learn", "lightgbm", "optuna")
 _last_corpus: dict[str, Corpus] = {}
 
@@ -29,6 +33,11 @@ class Simulation:
     protocol: Protocol
     seed: int = 0
     repeat: int = 1
+    # The protocol's, taken once, so that every process agrees on the id.
+    config: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "config", self.config or self.protocol.config)
 
     @cached_property
     def id(self) -> str:
@@ -58,18 +67,19 @@ class Simulation:
             if checkpoint and time.monotonic() - saved_at >= every:
                 with published(checkpoint) as draft, draft.open("wb") as file:
                     pickle.dump(_versions(), file)
-                    pickle.dump((protocol, screening), file)
+                    cloudpickle.dump((protocol, screening), file)
                 saved_at = time.monotonic()
         return Trace(*self._identity, **screening.course(), versions=_versions())
 
     @property
-    def _identity(self) -> tuple[str, str, dict, int, int]:
-        protocol = self.protocol
-        return self.review.fingerprint, protocol.name, protocol.config, self.seed, self.repeat
+    def _identity(self) -> tuple[str, str, Mapping[str, Any], int, int]:
+        return self.review.fingerprint, self.protocol.name, self.config, self.seed, self.repeat
 
-    def _started(self, corpus: Corpus) -> tuple[Protocol, Screening]:
+    def _started(self, corpus: Corpus) -> tuple[Protocol, SimulatedScreening]:
         protocol = replace(self.protocol)
-        screening = Screening(corpus, self.review.labels[corpus.file_rows], self.seed, self.repeat)
+        screening = SimulatedScreening(
+            corpus, self.review.labels[corpus.file_rows], self.seed, self.repeat
+        )
         protocol.start(screening)
         return protocol, screening
 
@@ -82,7 +92,7 @@ def _corpus(review: Review) -> Corpus:
     return _last_corpus[review.fingerprint]
 
 
-def _resumed(checkpoint: Path | None) -> tuple[Protocol, Screening] | None:
+def _resumed(checkpoint: Path | None) -> tuple[Protocol, SimulatedScreening] | None:
     if checkpoint is None or not checkpoint.exists():
         return None
     try:

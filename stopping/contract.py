@@ -21,7 +21,7 @@ class ContractError(AssertionError):
 
 
 @dataclass(frozen=True)
-class Screening:
+class Case:
     """A synthetic screening to the last record. Arrays have one entry for each position.
 
     `records` names the record at each position, and `appeal` is the log-odds that models see in it.
@@ -63,14 +63,14 @@ class Screening:
         return replace(other, labels=labels, appeal=self.appeal[order], records=self.records[order])
 
 
-def _selection_scores(screening: Screening, n: int) -> Floats:
+def _selection_scores(screening: Case, n: int) -> Floats:
     picked = np.full(n, np.nan)
     for start in screening.retrainings(n):
         picked[start:] = screening.scores(start)[start:n]
     return picked
 
 
-def _captures(screening: Screening, n: int) -> Captures:
+def _captures(screening: Case, n: int) -> Captures:
     """Each record is captured when screened, and again by more members the more appeal it has."""
     size, rng = len(screening.labels), np.random.default_rng(2)
     position, member = np.indices((size, MEMBERS))
@@ -80,7 +80,7 @@ def _captures(screening: Screening, n: int) -> Captures:
     return Captures(n_seen[made], position[made] + 1, member[made])
 
 
-def _draws(screening: Screening, n: int) -> Draws:
+def _draws(screening: Case, n: int) -> Draws:
     """Rounds of doubling size. Each draws every new include, and the others as often as due."""
     ends = np.array(screening.retrainings(n), np.int64)
     includes = np.flatnonzero(screening.labels[:n])
@@ -93,7 +93,7 @@ def _draws(screening: Screening, n: int) -> Draws:
     return Draws(ends, sizes, ends, chances, times.astype(np.int64))
 
 
-def _subsamples(screening: Screening, n: int) -> Subsamples:
+def _subsamples(screening: Case, n: int) -> Subsamples:
     """The first three rounds each screen a third of their batch."""
     edges = np.array(screening.retrainings(len(screening.labels))[:4], np.int64)
     sizes = np.diff(edges) * (3 if len(screening.labels) > 15 else 1)
@@ -101,13 +101,13 @@ def _subsamples(screening: Screening, n: int) -> Subsamples:
     return Subsamples(screening.n_random, int(sizes.sum()), edges[1:][done], sizes[done])
 
 
-def _switch(screening: Screening, n: int) -> int:
+def _switch(screening: Case, n: int) -> int:
     return min(len(screening.labels) // 3, n)
 
 
 # Each kind of input, as it is known after n records. A new kind is one more entry, which must draw
 # on nothing in the screening past n.
-INPUTS: Mapping[str, Callable[[Screening, int], Any]] = {
+INPUTS: Mapping[str, Callable[[Case, int], Any]] = {
     "n_random": lambda screening, n: screening.n_random,
     "selection_scores": _selection_scores,
     "snapshots": lambda screening, n: [(m, screening.scores(m)) for m in screening.retrainings(n)],
@@ -135,23 +135,21 @@ def check_rule(rule: Rule, settings: Sequence[Setting] | None = None) -> None:
         _Trial(rule, settings, screening).run()
 
 
-def _screenings() -> Iterator[Screening]:
+def _screenings() -> Iterator[Case]:
     """Ordinary ones, long enough for rules with a minimum effort to stop, and then the extremes."""
-    yield Screening.of(
-        "a good ranking", np.append(np.full(300, -2.5), np.geomspace(12, 2, 2700) - 11)
-    )
-    yield Screening.of("a steady decline", np.linspace(0, -7, 900))
-    yield Screening.of("a random order", np.full(450, -2.0))
-    yield Screening.of("only excludes", np.full(150, -np.inf))
-    yield Screening.of("only includes", np.full(150, np.inf))
-    yield Screening.of("a single record", np.full(1, np.inf))
-    yield Screening.of("no records", np.empty(0))
+    yield Case.of("a good ranking", np.append(np.full(300, -2.5), np.geomspace(12, 2, 2700) - 11))
+    yield Case.of("a steady decline", np.linspace(0, -7, 900))
+    yield Case.of("a random order", np.full(450, -2.0))
+    yield Case.of("only excludes", np.full(150, -np.inf))
+    yield Case.of("only includes", np.full(150, np.inf))
+    yield Case.of("a single record", np.full(1, np.inf))
+    yield Case.of("no records", np.empty(0))
 
 
 class _Trial:
     """One rule on one screening. Everything is compared with its replay of the whole."""
 
-    def __init__(self, rule: Rule, settings: Sequence[Setting], screening: Screening) -> None:
+    def __init__(self, rule: Rule, settings: Sequence[Setting], screening: Case) -> None:
         self.rule, self.settings, self.screening = rule, settings, screening
         total = len(screening.labels)
         retrained = np.array(screening.retrainings(total), np.int64)
@@ -174,7 +172,7 @@ class _Trial:
 
     def replay(
         self,
-        screening: Screening,
+        screening: Case,
         n: int,
         checkpoints: Ints,
         settings: Sequence[Setting] | None = None,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
 
+from ..plugins import registered
 from . import rules
 from .errors import RuleError
 from .rule import Rule, Setting
@@ -15,15 +16,15 @@ ENTRY_POINT_GROUP = "tarstop.rules"
 
 def get_rule(key: str) -> Rule:
     """Letter case and punctuation do not matter: `S-CAL`, `s_cal` and `SALτ` all work."""
-    name = _plain(key)
-    if load := _built_in().get(name) or _plugged_in().get(name):
+    name = _lookup_key(key)
+    if load := _built_in().get(name) or _registered().get(name) or _installed().get(name):
         return load()
     valid = ", ".join(rule.key for rule in all_rules())
     raise RuleError(f"There is no rule {key!r}. Choose from: {valid}.")
 
 
 def all_rules() -> list[Rule]:
-    loaders = _plugged_in() | _built_in()
+    loaders = _installed() | _registered() | _built_in()
     return sorted((load() for load in loaders.values()), key=lambda rule: rule.key)
 
 
@@ -36,7 +37,7 @@ def parse_setting(text: str) -> Setting:
     return get_rule(match[1]).setting(**{name.strip(): value for name, value in pairs})
 
 
-def _plain(key: str) -> str:
+def _lookup_key(key: str) -> str:
     return re.sub(r"[\W_]", "", key.lower().replace("τ", "tau"))
 
 
@@ -46,11 +47,18 @@ def _built_in() -> dict[str, Callable[[], Rule]]:
         return getattr(import_module(f"{rules.__name__}.{name}"), name)
 
     names = [module.name for module in pkgutil.iter_modules(rules.__path__)]
-    return {_plain(name): partial(load, name) for name in names}
+    return {_lookup_key(name): partial(load, name) for name in names}
+
+
+def _registered() -> dict[str, Callable[[], Rule]]:
+    return {
+        _lookup_key(name): partial(registered["rule"].__getitem__, name)
+        for name in registered["rule"]
+    }
 
 
 @cache
-def _plugged_in() -> dict[str, Callable[[], Rule]]:
+def _installed() -> dict[str, Callable[[], Rule]]:
     from importlib.metadata import EntryPoint, entry_points  # slow, and built-ins do without
 
     def load(point: EntryPoint) -> Rule:
@@ -62,9 +70,9 @@ def _plugged_in() -> dict[str, Callable[[], Rule]]:
                 f"{source} failed: {error!r}. Mend or uninstall its package."
             ) from error
         # Else a stored setting could not be traced back to its rule.
-        if not isinstance(rule, Rule) or _plain(rule.key) != _plain(point.name):
+        if not isinstance(rule, Rule) or _lookup_key(rule.key) != _lookup_key(point.name):
             raise RuleError(f"{source} must be a function called {point.name}, under @rule().")
         return rule
 
     points = entry_points(group=ENTRY_POINT_GROUP)
-    return {_plain(point.name): partial(load, point) for point in points}
+    return {_lookup_key(point.name): partial(load, point) for point in points}

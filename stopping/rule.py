@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
-from typing import Any, NamedTuple, get_args, get_type_hints
+from typing import Any, ClassVar, NamedTuple, get_args, get_type_hints
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import RuleError
-from .fitted import Fitted, FittedFile
 from .history import WARM_UP, Bools, Floats, History, Input, Ints
+from .learned.fitted import Fitted, FittedFile
 from .parameters import Parameter, Value
 
 
@@ -101,6 +101,8 @@ class Setting:
 @dataclass(frozen=True, eq=False, repr=False)
 class Rule:
     """Call it for one live decision, or `replay` it at many checkpoints. Made by `rule`."""
+
+    plugin_kind: ClassVar[str] = "rule"
 
     function: Callable[..., Outcome]
     citation: str
@@ -225,7 +227,8 @@ def rule(
     """Turn a function of a history and annotated parameters into a rule.
 
     The function's name gives the key, and its docstring the definition. `differs` says where it
-    departs from published code. Raise `version` when results change, so stored replays are redone.
+    departs from published code. A built-in rule raises `version` when its results change, so that
+    stored replays are redone; a user's rule is known by its code.
     A rule that reads no snapshot but the newest says so, and a live call can then pass `scores`.
     """
     return lambda function: Rule(

@@ -18,6 +18,7 @@ from .datasets import insert_review, load_review
 from .files import StorePath, store_path
 from .replays import insert_replays, load_replays, replayed
 from .traces import insert_trace, load_trace, stored_ids
+from .variants import name_variants
 
 log = logging.getLogger(__name__)
 
@@ -103,9 +104,10 @@ def remove(names: Sequence[str], *, db: StorePath = None) -> Counts:
         doomed = "SELECT trace_id FROM traces WHERE list_has_any($1, [trace_id, dataset])"
         for table in ("first_stops", "replays", "draws", "rounds", "screened", "traces"):
             store.rows(f"DELETE FROM {table} WHERE trace_id IN ({doomed})", list(names))
-        for table in ("records", "datasets"):
+        for table in ("vectors", "records", "datasets"):
             store.rows(f"DELETE FROM {table} WHERE list_contains(?, dataset)", list(names))
         store.rows("DELETE FROM settings WHERE setting NOT IN (SELECT setting FROM replays)")
+        name_variants(store.connection)
         removed = before - _counts(store)
     ledger.forget(store.path, set(names))
     return Counts(*(removed[table] for table in _COUNTED))

@@ -14,11 +14,11 @@ import duckdb
 import polars as pl
 from filelock import FileLock, Timeout
 
+from ..data.cores import allotted_cores
 from ..data.errors import InputError
 from ..data.files import published
 from .files import StorePath, beside, store_path
-from .schema import SCHEMA_VERSION, create_schema
-from .workers import allotted_cores
+from .schema import SCHEMA_VERSION, create_schema, upgrade_schema
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +99,8 @@ def open_store(
                 with published(path) as draft, duckdb.connect(draft, config=_CONFIG) as new:
                     create_schema(new)
             store = Store(path, stack.enter_context(_connect(path, write)))
-            _check_version(store)
+            if _checked_version(store) < SCHEMA_VERSION:
+                upgrade_schema(store.connection, read_only=not write)
             yield store
     except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
         raise InputError(f"Cannot use the store {path}: {error}") from None
@@ -148,7 +149,7 @@ def _check_is_duckdb(path: Path) -> None:
             raise InputError(f"{path} is not a tarstop store. Name another file with --db.")
 
 
-def _check_version(store: Store) -> None:
+def _checked_version(store: Store) -> int:
     try:
         [(version,)] = store.rows("SELECT schema_version FROM store_info")
     except (duckdb.CatalogException, duckdb.BinderException, ValueError):
@@ -160,3 +161,4 @@ def _check_version(store: Store) -> None:
             f"{store.path} was written by a newer tarstop (store version {version}; this one reads"
             f" up to {SCHEMA_VERSION}). Upgrade tarstop to open it."
         )
+    return version

@@ -7,6 +7,7 @@ import polars as pl
 
 from ..data.errors import InputError
 from ..data.review import RECORD_SCHEMA, Review
+from ..data.vectors import from_npz, to_npz
 from .connection import Store
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ def insert_review(store: Store, review: Review) -> str:
     )
     records = review.records.with_row_index("record_index", 1)
     store.append("records", records.with_columns(dataset=pl.lit(name)))
+    if review.vectors is not None:
+        store.rows("INSERT INTO vectors VALUES (?, ?)", name, to_npz(review.vectors))
     return name
 
 
@@ -46,7 +49,8 @@ def load_review(store: Store, dataset: str) -> Review:
         f"SELECT {', '.join(RECORD_SCHEMA)} FROM records WHERE dataset = ? ORDER BY record_index",
         dataset,
     )
-    return Review(name, records, source)
+    stored = store.rows("SELECT npz FROM vectors WHERE dataset = ?", dataset)
+    return Review(name, records, source, from_npz(stored[0][0]) if stored else None)
 
 
 def check_datasets(store: Store, names: Sequence[str]) -> None:

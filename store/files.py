@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 
 from ..data.errors import InputError
+from ..defaults import STORE
 
 StorePath = str | os.PathLike[str] | None
 
 
 def store_path(db: StorePath) -> Path:
-    name = db or os.environ.get("TARSTOP_DB") or "tar.duckdb"
+    name = db or os.environ.get("TARSTOP_DB") or STORE
     path = Path(os.path.expanduser(name)).resolve()  # noqa: PTH111 (pathlib's can raise)
     if "?" in str(path) or not str(path).isprintable():
         raise InputError(f"DuckDB cannot use the path {str(path)!r}. Choose another with --db.")

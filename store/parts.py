@@ -11,10 +11,11 @@ import polars as pl
 from ..data.files import published
 from ..data.review import Review
 from ..data.trace import DRAW, Round, Trace
+from ..data.vectors import from_npz, to_npz
 from .files import beside
 
 _HEADER_KEY = "tarstop"
-_ARRAYS = ("order", "labels", "is_random", "score")
+_ARRAYS = ("order", "labels", "is_random", "score", "priors")
 _HEADER = [field.name for field in fields(Trace) if field.name not in (*_ARRAYS, "rounds", "draws")]
 
 
@@ -31,13 +32,16 @@ def waiting(store: Path, kind: str) -> dict[str, Path]:
 def write_review(folder: Path, review: Review, place: int = 0) -> Path:
     """`place` orders the merge, so that the first version given keeps the plain name."""
     path = folder / f"review-{place:06}-{review.fingerprint}.parquet"
-    _write(path, review.records, {"name": review.name, "source": review.source})
+    npz = pl.Series("npz", [None if review.vectors is None else to_npz(review.vectors)], pl.Binary)
+    rows = review.records.with_columns(npz.extend_constant(None, review.n_total - 1))
+    _write(path, rows, {"name": review.name, "source": review.source})
     return path
 
 
 def read_review(path: Path) -> Review:
     records, header = _read(path)
-    return Review(header["name"], records, header["source"])
+    npz = records.get_column("npz", default=pl.Series([None]))[0]
+    return Review(header["name"], records, header["source"], from_npz(npz) if npz else None)
 
 
 def write_trace(folder: Path, trace: Trace) -> None:
@@ -55,7 +59,7 @@ def read_trace(path: Path) -> Trace:
     draws = {name: rows[f"draw_{name}"][0] for name in DRAW.names or ()}
     return Trace(
         **header,
-        **{name: rows[name][0].to_numpy() for name in _ARRAYS},
+        **{name: rows[name][0].to_numpy() for name in _ARRAYS if name in rows},
         rounds=rounds_of(rows[1:]),
         draws=draws_of(pl.DataFrame(draws)),
     )
@@ -67,7 +71,7 @@ def rounds_frame(trace: Trace) -> pl.DataFrame:
         "n_seen": [round.n_seen for round in trace.rounds],
         "model": [round.model for round in trace.rounds],
         "params": [json.dumps(round.params, sort_keys=True) for round in trace.rounds],
-        "scores": pl.Series(scores.reshape(-1, len(trace.order))).arr.to_list(),
+        "scores": pl.Series(scores.reshape(-1, len(trace.order) + len(trace.priors))).arr.to_list(),
     }
     return pl.DataFrame(columns, schema_overrides={"model": pl.String, "params": pl.String})
 

@@ -28,22 +28,29 @@ CREATE TABLE records ( -- One row per record in a dataset.
     openalex_id VARCHAR -- OpenAlex identifier, if known.
 );
 
+CREATE TABLE vectors ( -- One row per dataset that brought its own features.
+    dataset VARCHAR NOT NULL, -- See datasets.
+    npz BLOB NOT NULL -- A row for each record, as scipy.sparse.save_npz writes it.
+);
+
 CREATE TABLE traces ( -- One row per simulated or imported screening order.
     trace_id VARCHAR PRIMARY KEY, -- Hash of the data, protocol, config, seed and repeat.
     dataset VARCHAR NOT NULL, -- See datasets.
     review VARCHAR NOT NULL, -- See datasets.
     protocol VARCHAR NOT NULL, -- The screening protocol, or the system that the order came from.
     repeat INTEGER NOT NULL, -- Which repeat, from 1.
-    n_total INTEGER NOT NULL, -- Records.
-    n_included INTEGER NOT NULL, -- Includes.
+    n_total INTEGER NOT NULL, -- Records, without priors.
+    n_included INTEGER NOT NULL, -- Includes, without priors.
     n_random INTEGER NOT NULL, -- Records in the random start.
     n_rounds INTEGER NOT NULL, -- Retrainings.
     seed BIGINT, -- With repeat, seeds the simulation. NULL for an imported order.
     config VARCHAR NOT NULL, -- The protocol's options and version, as JSON.
-    versions VARCHAR NOT NULL -- Versions of Python and the libraries that ran it, as JSON.
+    versions VARCHAR NOT NULL, -- Versions of Python and the libraries that ran it, as JSON.
+    variant VARCHAR, -- The protocol, with any options in which the store's traces of it differ. Group by this.
+    priors INTEGER[] DEFAULT [] -- The record_index of each record that was known beforehand and counts for nothing.
 );
 
-CREATE TABLE screened ( -- One row per record in a trace.
+CREATE TABLE screened ( -- One row per record in a trace, without priors.
     trace_id VARCHAR NOT NULL, -- See traces.
     position INTEGER NOT NULL, -- Place in the screening order, from 1.
     record_id VARCHAR, -- The file's own identifier. NULL if the order came without any.
@@ -86,7 +93,7 @@ CREATE TABLE replays ( -- One row per trace and setting; the view decisions unro
     trace_id VARCHAR NOT NULL, -- See traces.
     setting VARCHAR NOT NULL, -- See settings.
     every INTEGER NOT NULL, -- Records between checkpoints.
-    rule_version INTEGER NOT NULL, -- The version of the rule that was replayed.
+    rule_version INTEGER NOT NULL, -- The rule's version; for a plug-in, a hash of its code.
     n_seen INTEGER[] NOT NULL, -- See decisions.
     n_found INTEGER[] NOT NULL, -- See decisions.
     stop BOOLEAN[] NOT NULL, -- See decisions.
@@ -112,61 +119,3 @@ CREATE TABLE first_stops ( -- The counts behind the view stops.
     in_sample BOOLEAN NOT NULL, -- Whether the rule was calibrated on this very review.
     fell_back BOOLEAN NOT NULL -- Whether CMH decided, because the rule's calibration did not apply.
 );
-
-CREATE VIEW decisions AS SELECT -- One row per checkpoint and setting.
-    trace_id, -- See traces.
-    method, -- See settings.
-    setting, -- See settings.
-    unnest(n_seen) AS n_seen, -- Records screened at this checkpoint.
-    unnest(n_found) AS n_found, -- Includes among them.
-    unnest(stop) AS stop, -- Whether the rule says stop here.
-    unnest(score) AS score, -- The rule's statistic, NULL if undefined. For CMH, the p-value.
-    unnest(estimate) AS estimate, -- The rule's estimate of the includes in the review, if any.
-    unnest(lower) AS lower, -- Its lower limit, if any.
-    unnest(upper) AS upper, -- Its upper limit, if any.
-    recall_target, -- See settings.
-    confidence, -- See settings.
-    params, -- See settings.
-    choices -- See settings.
-FROM replays JOIN settings USING (setting);
-
-CREATE VIEW stops AS SELECT -- One row per first stop and recall target.
-    trace_id, -- See traces.
-    dataset, -- See datasets.
-    review, -- See datasets.
-    protocol, -- See traces.
-    config, -- See traces.
-    method, -- See settings.
-    setting, -- See settings.
-    first_stops.recall_target AS recall_target, -- See first_stops.
-    n_stop, -- See first_stops.
-    n_stop < n_total AS triggered, -- Whether the rule fired before the last record.
-    n_found / n_included AS recall, -- Share of the includes found.
-    n_optimal, -- See first_stops.
-    n_found >= n_needed AS target_met, -- Whether recall reached the target.
-    greatest(0, n_needed - n_found) / n_included AS missed_recall, -- Recall short of the optimal stop's.
-    greatest(0, n_stop - n_optimal) / greatest(1, n_total - n_optimal) AS overshoot, -- Records past the optimal stop, as a share of those left after it.
-    (n_stop - n_optimal) / n_total AS additional_work, -- Records past the optimal stop, as a share of the review; negative if early.
-    n_stop + sample_includes + sample_excludes AS n_labelled, -- Records that a person labelled, samples included.
-    n_labelled / n_total AS effort, -- The same, as a share of the review.
-    n_stop / n_total AS effort_without_sample, -- Effort, leaving out the rule's own sample.
-    recall - effort AS wss, -- Work saved over sampling at this stop.
-    first_stops.recall_target - n_optimal / n_total AS wss_at_target, -- Work saved over sampling at the optimal stop (WSS@T).
-    abs(recall - first_stops.recall_target) / first_stops.recall_target AS recall_error, -- Relative error of recall (RE).
-    (recall - first_stops.recall_target) ** 2 AS squared_error, -- Its mean over runs is the MSE.
-    (1 - recall) ** 2 + (100 * effort / (n_included + 100)) ** 2 AS loss_er, -- Combined loss of recall and effort.
-    n_labelled + n_catch_up AS cost_uniform, -- Idealised cost: 1 for each record before and after the stop.
-    10 * n_labelled + n_catch_up AS cost_expensive_training, -- Idealised cost: 10 before the stop, 1 after.
-    n_labelled + 5 * n_catch_up AS cost_minecore_like, -- Idealised cost: 1 before the stop, 5 after.
-    n_catch_up, -- See first_stops.
-    catch_up_order, -- See first_stops.
-    in_sample, -- See first_stops.
-    fell_back, -- See first_stops.
-    n_found, -- See first_stops.
-    n_total, -- See traces.
-    n_included, -- See traces.
-    every, -- See first_stops.
-    confidence, -- See settings.
-    params, -- See settings.
-    choices -- See settings.
-FROM first_stops JOIN traces USING (trace_id) JOIN settings USING (setting);

@@ -13,6 +13,7 @@ from ..data.trace import Trace
 from .connection import Store
 from .datasets import check_datasets
 from .parts import draws_of, rounds_frame, rounds_of
+from .variants import name_variants
 
 log = logging.getLogger(__name__)
 
@@ -22,16 +23,19 @@ def insert_trace(store: Store, trace: Trace) -> None:
     if store.rows("SELECT 1 FROM traces WHERE trace_id = ?", trace.id):
         return
     datasets = store.rows(
-        "INSERT INTO traces SELECT ?, dataset, review, ?, ?, n_total, n_included, ?, ?, ?, ?, ?"
+        "INSERT INTO traces SELECT ?, dataset, review, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?"
         " FROM datasets WHERE fingerprint = ? RETURNING dataset",
         trace.id,
         trace.protocol,
         trace.repeat,
+        len(trace.order),
+        int(trace.labels.sum()),
         trace.n_random,
         len(trace.rounds),
         trace.seed,
         json.dumps(trace.config, sort_keys=True),
         json.dumps(trace.versions, sort_keys=True),
+        (trace.priors + 1).tolist(),
         trace.fingerprint,
     )
     if not datasets:
@@ -39,6 +43,7 @@ def insert_trace(store: Store, trace: Trace) -> None:
             f"The waiting trace {trace.id} belongs to a review that the store lacks."
             " Run the same `tar rank` again, or add that review with `tar data add`."
         )
+    name_variants(store.connection)
     record_ids = store.query(
         "SELECT record_id FROM records WHERE dataset = ? ORDER BY record_index", datasets[0][0]
     )
@@ -65,8 +70,8 @@ def load_trace(store: Store, trace_id: str, *, with_rounds: bool = True) -> Trac
         query = f"FROM {table} WHERE trace_id = ?{'' if wanted else ' LIMIT 0'}"
         return store.query(query, trace_id).sort(order)
 
-    [(fingerprint, protocol, config, seed, repeat, versions)] = store.rows(
-        "SELECT fingerprint, protocol, config, seed, repeat, versions"
+    [(fingerprint, protocol, config, seed, repeat, versions, priors)] = store.rows(
+        "SELECT fingerprint, protocol, config, seed, repeat, versions, priors"
         " FROM traces JOIN datasets USING (dataset) WHERE trace_id = ?",
         trace_id,
     )
@@ -84,6 +89,7 @@ def load_trace(store: Store, trace_id: str, *, with_rounds: bool = True) -> Trac
         rounds=rounds_of(rows("rounds", "round", with_rounds)),
         draws=draws_of(rows("draws", "draw")),
         versions=json.loads(versions),
+        priors=np.array(priors, np.int32) - 1,
     )
 
 
@@ -93,10 +99,9 @@ def select_traces(
     protocols: Sequence[str] = (),
     ids: Sequence[str] = (),
 ) -> pl.DataFrame:
-    """Rows of `traces`, each with its `variant`. An empty selection means all."""
+    """Rows of `traces`. An empty selection means all."""
     check_datasets(store, datasets)
     traces = store.query("FROM traces ORDER BY dataset, protocol, config, seed, repeat")
-    traces = traces.with_columns(variant=pl.Series(_variants(traces), dtype=pl.String))
     if unknown := set(protocols) - {*traces["protocol"], *traces["variant"]}:
         raise InputError(f"The store has no traces of {min(unknown)!r}. See `tar trace list`.")
     for columns, wanted in (
@@ -107,22 +112,6 @@ def select_traces(
         if wanted:
             traces = traces.filter(pl.any_horizontal(pl.col(columns).is_in(list(wanted))))
     return traces
-
-
-def _variants(traces: pl.DataFrame) -> list[str]:
-    """Each trace's protocol, with any options that the store's traces of it differ in."""
-    names = {}
-    simulated = traces.filter(pl.col("seed").is_not_null())
-    for (protocol,), own in simulated.group_by("protocol"):
-        configs = {text: json.loads(text) for text in own["config"].unique()}
-        for text, config in configs.items():
-            options = [
-                f"{name}={'+'.join(value) if isinstance(value, list) else value}"
-                for name, value in config.items()
-                if any(other.get(name) != value for other in configs.values())
-            ]
-            names[protocol, text] = f"{protocol}({','.join(options)})" if options else protocol
-    return [names.get(key, key[0]) for key in traces.select("protocol", "config").iter_rows()]
 
 
 def select_evidence(

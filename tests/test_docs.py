@@ -7,8 +7,8 @@ from tarstop.evaluate.grids import read_grid
 from tarstop.evaluate.replay import stop
 from tarstop.rankings import rank
 from tarstop.rankings.corpus import Corpus
+from tarstop.rankings.jobs.slurm import Cluster
 from tarstop.rankings.models import Task
-from tarstop.rankings.slurm import Cluster
 from tarstop.store import sql
 
 ROOT = Path(__file__).parents[1]

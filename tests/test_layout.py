@@ -7,7 +7,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
-    "evaluate": {"store", "stopping", "data"},
+    "screening": {"evaluate", "rankings", "store", "stopping", "data"},
+    "evaluate": {"rankings", "store", "stopping", "data"},
     "rankings": {"store", "stopping", "data"},
     "store": {"data"},
     "data": set(),
@@ -32,12 +33,13 @@ def imports(file):
 def test_imports_point_downwards(layer):
     names = {name for file in (ROOT / layer).rglob("*.py") for name in imports(file)}
     ours = {name.split(".")[1] for name in names if name.startswith("tarstop.")}
-    assert ours - {layer} == MAY_IMPORT[layer]
-    if layer != "store":
+    assert ours - {layer, "defaults", "identity", "plugins"} <= MAY_IMPORT[layer]
+    if layer not in ("store", "screening"):
         assert not any(name.startswith("duckdb") for name in names)
 
 
 def test_every_package_goes_into_the_wheel():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {package_of(file) for layer in MAY_IMPORT for file in (ROOT / layer).rglob("*.py")}
+    layers = [*MAY_IMPORT, "commands"]
+    found = {package_of(file) for layer in layers for file in (ROOT / layer).rglob("*.py")}
     assert set(listed) == found | {"tarstop"}

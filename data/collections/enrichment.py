@@ -18,9 +18,10 @@ from tqdm import tqdm
 
 from ..errors import InputError
 from ..files import cache_folder
+from ..pool import IDENTIFIERS
 from ..readers.markup import parse_xml
 from ..readers.source import tidy
-from ..review import IDENTIFIERS, Review
+from ..review import Review
 from .openalex import TEXT_SCHEMA, plain_identifiers, work_fields
 from .service import BadAnswer, Service, ServiceError, from_json
 
@@ -135,7 +136,7 @@ def enrich(review: Review, services: Sequence[str] = ()) -> tuple[Review, pl.Dat
         raise InputError(f"No service is called {unknown[0]!r}. Use {' or '.join(SERVICES)}.")
     records = plain_identifiers(review.records)
     lacking = records.filter(_LACKS_TEXT)
-    if n_anonymous := lacking.filter(pl.all_horizontal(pl.col(IDENTIFIERS).is_null())).height:
+    if n_anonymous := lacking.filter(pl.all_horizontal(pl.col(*IDENTIFIERS).is_null())).height:
         log.warning(
             "%s: %d records lack text but have no DOI, PubMed id or OpenAlex id to look up.",
             review.name,

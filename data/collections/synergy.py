@@ -9,12 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from ..errors import InputError
+from ..pool import IDENTIFIERS
 from ..readers import ReadOptions, read_table
 from ..readers.codes import decode
 from ..readers.fields import with_unique_ids
 from ..readers.remarks import Remarks, listed, naming
-from ..readers.source import Source, check_unpacked_size
-from ..review import IDENTIFIERS, Review
+from ..readers.source import InputFile, check_unpacked_size
+from ..review import Review
 from ..trec import first_line, read_text
 from .openalex import TEXT_SCHEMA, plain_identifiers, work_fields
 from .stage import Stage, is_fulltext
@@ -97,7 +98,7 @@ def _labels(table: pl.DataFrame, column: str, options: ReadOptions, remarks: Rem
 def _works(labels: Path) -> pl.DataFrame:
     rows = []
     for path in sorted(labels.parent.glob("works_*.zip")) if labels.name == LABELS else []:
-        with naming(path), Source.of(path, "utf-8").archive() as archive:
+        with naming(path), InputFile.of(path, "utf-8").archive() as archive:
             check_unpacked_size(archive.infolist())
             try:
                 for member in archive.namelist():

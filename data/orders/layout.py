@@ -5,7 +5,7 @@ import polars as pl
 from ..review import Review
 from ..trace import Trace
 
-Order = tuple[Review, Trace]
+ImportedOrder = tuple[Review, Trace]
 
 ORDER_SCHEMA = pl.Schema(
     {

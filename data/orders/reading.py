@@ -13,7 +13,7 @@ from ..readers.remarks import listed, naming
 from ..review import Review
 from ..trace import Trace
 from .completeness import complete_orders, title_of
-from .layout import ORDER_SCHEMA, Order
+from .layout import ORDER_SCHEMA, ImportedOrder
 from .projects import screened_rows
 from .tables import table_rows
 
@@ -31,7 +31,7 @@ def read_orders(
     total: int | None = None,
     exclude_unjudged: bool = False,
     skip_incomplete: bool = False,
-) -> list[Order]:
+) -> list[ImportedOrder]:
     """The orders in a table, a TREC run or a screening tool's export of a finished review.
 
     `protocol` names the system; by default the file does, in a column or by its stem. `total` is
@@ -79,7 +79,7 @@ def _has_includes(part: pl.DataFrame) -> bool:
     return found
 
 
-def _order(part: pl.DataFrame, source: str) -> Order:
+def _order(part: pl.DataFrame, source: str) -> ImportedOrder:
     """Records are sorted by id, or else includes first, so that all orders share one review."""
     name, protocol, repeat = part.select("review", "protocol", "repeat").row(0)
     records = (

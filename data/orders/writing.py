@@ -11,12 +11,12 @@ import polars as pl
 from .. import trec
 from ..errors import InputError
 from ..review import Review
-from .layout import ORDER_SCHEMA, Order
+from .layout import ORDER_SCHEMA, ImportedOrder
 
 log = logging.getLogger(__name__)
 
 
-def order_table(orders: Iterable[Order]) -> pl.DataFrame:
+def order_table(orders: Iterable[ImportedOrder]) -> pl.DataFrame:
     """A row for each position of each order, with the columns of `ORDER_SCHEMA`."""
     tables = (
         pl.DataFrame({"label": trace.labels, "is_random": trace.is_random})
@@ -36,7 +36,7 @@ def order_table(orders: Iterable[Order]) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(schema=ORDER_SCHEMA), *tables])
 
 
-def write_trec(orders: Iterable[Order], path: str | Path) -> list[Path]:
+def write_trec(orders: Iterable[ImportedOrder], path: str | Path) -> list[Path]:
     """Write a run and, beside it, its `.qrels`. Returns the runs' paths.
 
     TREC allows one system in a run, and one ranking of each topic. So if the orders need several

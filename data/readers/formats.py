@@ -9,7 +9,7 @@ from ..errors import InputError
 from .columns import KNOWN, plain
 from .options import ReadOptions
 from .remarks import Remarks
-from .source import Source, text_frame
+from .source import InputFile, text_frame
 from .tables import ZIP, load_table
 from .tagged import DIALECTS, Dialect, parse_tagged
 
@@ -20,7 +20,7 @@ _BIBTEX = re.compile(r"^\s*@[A-Za-z]+\s*[{(]", re.MULTILINE)
 
 def load(path: Path, options: ReadOptions, remarks: Remarks) -> tuple[str, pl.DataFrame]:
     """The format's name and its records. Each parser is imported only when it is needed."""
-    source = Source.of(path, options.encoding)
+    source = InputFile.of(path, options.encoding)
     if source.magic.startswith(ZIP):
         with source.archive() as archive:
             if "project.json" in archive.namelist():

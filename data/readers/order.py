@@ -23,7 +23,7 @@ _CALENDARS = (
 
 
 @dataclass(frozen=True)
-class Order:
+class OrderEvidence:
     """Where the records' positions come from or, if they have none, the `problem`."""
 
     kind: Literal["times", "positions", "rows", "none"] = "none"
@@ -33,14 +33,14 @@ class Order:
 
 def read_order(
     frame: pl.DataFrame, screened: pl.Series, options: ReadOptions
-) -> tuple[Order, pl.Series | None]:
+) -> tuple[OrderEvidence, pl.Series | None]:
     """A number for each record that grows with the order of screening; equal numbers tie.
 
     An order that cannot be read is no error yet, since only a live check needs one.
     """
     rows = pl.int_range(frame.height, eager=True)
     if options.order and options.order.casefold() in ROW_ORDER:
-        return Order("rows", "the order of the rows"), rows
+        return OrderEvidence("rows", "the order of the rows"), rows
     named = options.order and columns.require(frame, options.order)
     try:
         if named:
@@ -56,10 +56,10 @@ def read_order(
             return orders[0]
         if columns.has(frame, "relevant", "seen"):
             _check_credible(pl.DataFrame({"rows": rows}), screened, ["rows"])
-            return Order("rows", "the row order, as buscar defines it"), rows
+            return OrderEvidence("rows", "the row order, as buscar defines it"), rows
     except InputError as error:
-        return Order(problem=str(error)), None
-    return Order(), None
+        return OrderEvidence(problem=str(error)), None
+    return OrderEvidence(), None
 
 
 def _may_order(column: pl.Series) -> bool:
@@ -69,14 +69,14 @@ def _may_order(column: pl.Series) -> bool:
 
 def _from_columns(
     frame: pl.DataFrame, names: list[str], options: ReadOptions
-) -> tuple[Order, pl.Series]:
+) -> tuple[OrderEvidence, pl.Series]:
     """Several columns are several reviewers' times, of which the first counts."""
     if columns.plain(names[0]) == "asreviewranking":
         raise InputError("asreview_ranking only numbers the rows, includes first.")
     kind, values = _sortable(pl.concat(frame[name] for name in names), options)
     each = {name: values.slice(n * frame.height, frame.height) for n, name in enumerate(names)}
     first = pl.DataFrame(each).min_horizontal().alias(names[0])
-    return Order(kind, f"the {kind} in {listed(names)}"), first
+    return OrderEvidence(kind, f"the {kind} in {listed(names)}"), first
 
 
 def _check_credible(orders: pl.DataFrame, screened: pl.Series, names: list[str]) -> None:

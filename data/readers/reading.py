@@ -15,7 +15,7 @@ from .fields import MOST_CAPTIONS, TOTAL, read_fields, with_unique_ids, without_
 from .formats import PROJECT, load
 from .notes import with_noted_columns
 from .options import LISTS, ReadOptions
-from .order import Order, read_order
+from .order import OrderEvidence, read_order
 from .records import SCHEMA, Records
 from .remarks import Remarks, listed, naming
 from .source import check_size
@@ -23,7 +23,7 @@ from .source import check_size
 log = logging.getLogger(__name__)
 
 _LOG = "Rayyan log"
-_LOG_ORDER = Order("times", "the times of first votes in Rayyan's log")
+_LOG_ORDER = OrderEvidence("times", "the times of first votes in Rayyan's log")
 
 
 def read_records(path: str | Path, options: ReadOptions | None = None) -> Records:
@@ -98,7 +98,7 @@ def _read_file(
         frame = with_repeats(frame, table[reviewer] if reviewer else None, remarks)
         order, positions = read_order(table, frame["decision"].is_not_null() | is_list, options)
     if format_name == PROJECT and not options.order:
-        order = Order("positions", "the ASReview project's record")
+        order = OrderEvidence("positions", "the ASReview project's record")
     frame = _complete(frame.with_columns(position=positions))
     is_whole = format_name == PROJECT or _lists_unscreened(frame)
     return Records(path.stem, format_name, frame, decisions is not None, order, is_whole, (), ())
@@ -123,7 +123,9 @@ def _read_lists(path: Path, options: ReadOptions, remarks: Remarks) -> Records:
     # Only times compare across files: rows and positions may start again in each.
     kinds = {part.order.kind for part in parts if part.frame["decision"].count()}
     order = (
-        next(p.order for p in parts if p.order.kind == "times") if kinds == {"times"} else Order()
+        next(p.order for p in parts if p.order.kind == "times")
+        if kinds == {"times"}
+        else OrderEvidence()
     )
     is_whole = _lists_unscreened(frame)
     return replace(parts[0], frame=frame, has_decisions=True, order=order, is_whole_pool=is_whole)

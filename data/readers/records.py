@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from .duplicates import study_numbers
-from .order import Order
+from .order import OrderEvidence
 from .remarks import listed
 
 SCHEMA = pl.Schema(
@@ -49,7 +49,7 @@ class Records:
     format: str
     frame: pl.DataFrame
     has_decisions: bool
-    order: Order
+    order: OrderEvidence
     is_whole_pool: bool
     notes: tuple[str, ...]
     warnings: tuple[str, ...]

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     """`magic` and `head` are the file's start, as bytes and as text, and tell its format."""
 
     path: Path

@@ -15,7 +15,7 @@ import polars as pl
 from ..errors import InputError
 from .columns import KNOWN, plain
 from .remarks import listed, naming, quote
-from .source import Source, batches, check_size, check_unpacked_size, text_frame, tidy
+from .source import InputFile, batches, check_size, check_unpacked_size, text_frame, tidy
 
 ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -47,13 +47,13 @@ def read_table(
     becomes `column 3`, and the second of two with one name `name (2)`.
     """
     with naming(path := Path(path)):
-        _, frame = load_table(Source.of(path, encoding), header, sheet)
+        _, frame = load_table(InputFile.of(path, encoding), header, sheet)
     wanted = {plain(name): name for name in header if name not in frame.columns}
     return frame.rename({c: wanted.pop(plain(c)) for c in frame.columns if plain(c) in wanted})
 
 
 def load_table(
-    source: Source, header: Collection[str], sheet: str | None
+    source: InputFile, header: Collection[str], sheet: str | None
 ) -> tuple[str, pl.DataFrame]:
     """The format's name and the table, with its columns named as in the file."""
     known = set(map(plain, header))
@@ -78,7 +78,7 @@ def load_table(
     return name, frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
-def _delimited(source: Source, known: set[str]) -> tuple[str, pl.DataFrame]:
+def _delimited(source: InputFile, known: set[str]) -> tuple[str, pl.DataFrame]:
     csv.field_size_limit(2**31 - 1)
 
     def header_with(separator: str) -> Header:
@@ -102,7 +102,7 @@ def _delimited(source: Source, known: set[str]) -> tuple[str, pl.DataFrame]:
         ) from None
 
 
-def _unquoted(source: Source) -> Iterator[Row]:
+def _unquoted(source: InputFile) -> Iterator[Row]:
     """Web of Science ends each record with a tab, but not its header."""
     rows = (line.rstrip("\r\n").split("\t") for line in source.lines())
     yield (header := next(rows))
@@ -171,7 +171,7 @@ def _text(value: Any) -> str:
     return "" if value is None else str(value).encode(errors="replace").decode()
 
 
-def _workbook(source: Source, known: set[str], sheet: str | None) -> pl.DataFrame:
+def _workbook(source: InputFile, known: set[str], sheet: str | None) -> pl.DataFrame:
     from python_calamine import CalamineError, CalamineWorkbook
 
     if source.magic.startswith(ZIP):

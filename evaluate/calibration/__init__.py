@@ -1,13 +1,13 @@
 """Fits stopping rules to past reviews, and sets their thresholds by conformal prediction."""
 
+from .calibrating import Calibrated, calibrate, calibrate_runs
 from .conformal import reviews_needed
 from .report import first_stops, scored, summarise
-from .runs import Run, load_runs
-from .study import Calibrated, calibrate, calibrate_runs
+from .runs import FinishedOrder, load_runs
 
 __all__ = [
     "Calibrated",
-    "Run",
+    "FinishedOrder",
     "calibrate",
     "calibrate_runs",
     "first_stops",

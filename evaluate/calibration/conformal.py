@@ -9,7 +9,7 @@ import numpy as np
 
 from ...stopping.history import Bools, Floats, Ints
 from ...stopping.parameters import exact
-from .runs import Run, review_numbers, review_weights
+from .runs import FinishedOrder, review_numbers, review_weights
 
 
 def reviews_needed(confidence: float) -> int:
@@ -26,7 +26,7 @@ def conformal_threshold(maxima: Floats, reviews: Ints, confidence: float) -> flo
 
 
 @dataclass(frozen=True)
-class Climb:
+class RunningMaximum:
     """The rising heights that a score reaches in a run, and the record at which it first does."""
 
     heights: Floats
@@ -51,12 +51,19 @@ class Thresholds:
     """One score on all runs, of which those marked `usable` may set its threshold."""
 
     def __init__(
-        self, runs: Sequence[Run], climbs: Sequence[Climb], usable: Bools, target: float
+        self,
+        runs: Sequence[FinishedOrder],
+        running_maxima: Sequence[RunningMaximum],
+        usable: Bools,
+        target: float,
     ) -> None:
-        self.runs, self.climbs, self.usable = runs, climbs, usable
+        self.runs, self.running_maxima, self.usable = runs, running_maxima, usable
         self.reviews = review_numbers(runs)
         self.maxima = np.array(
-            [c.highest_before(run.n_optimal(target)) for run, c in zip(runs, climbs, strict=True)]
+            [
+                c.highest_before(run.n_optimal(target))
+                for run, c in zip(runs, running_maxima, strict=True)
+            ]
         )
 
     def at(self, confidence: float, without_review: int | None = None) -> float:
@@ -66,4 +73,4 @@ class Thresholds:
     def held_out_stop(self, index: int, confidence: float) -> int:
         """Where a run stops under the threshold that the other reviews set."""
         threshold = self.at(confidence, self.reviews[index])
-        return self.climbs[index].first_above(threshold, self.runs[index].n_total)
+        return self.running_maxima[index].first_above(threshold, self.runs[index].n_total)

@@ -14,12 +14,12 @@ import numpy as np
 
 from ...stopping import Rule
 from ...stopping.history import Ints
-from ...stopping.policy import chance_stopped
-from ...stopping.safety import FEATURES
-from .conformal import Climb, Thresholds
-from .ladder import Ladder
-from .runs import FOLDS, Run
-from .weights import fit_safety
+from ...stopping.learned.label_score import FEATURES
+from ...stopping.learned.policy import chance_stopped
+from .conformal import RunningMaximum, Thresholds
+from .parameter_scan import ParameterScan
+from .runs import FOLDS, FinishedOrder
+from .weights import fit_label_score
 
 Part = tuple[dict[str, Any], Ints]
 
@@ -28,31 +28,31 @@ _LOWEST = -1e6
 
 
 @dataclass(frozen=True)
-class Design:
-    runs: Sequence[Run]
+class FitOptions:
+    runs: Sequence[FinishedOrder]
     folds: Ints
     confidences: Sequence[float]
     seed: int
 
 
-def learned_score(design: Design, target: float) -> Part:
+def learned_score(design: FitOptions, target: float) -> Part:
     """One fold fits the weights and the others set the threshold. The file's is fold 0.
 
     A run is tested with the weights of the next fold, and a threshold set without its review.
     """
     runs, folds, confidences = design.runs, design.folds, design.confidences
     fits = [
-        fit_safety(list(compress(runs, folds == fold)), target, design.seed)
+        fit_label_score(list(compress(runs, folds == fold)), target, design.seed)
         for fold in range(FOLDS)
     ]
-    climbs = [
-        [[Climb.of(fit.score(history, target, c)) for c in confidences] for fit in fits]
-        for history in map(Run.history, runs)
+    running_maxima = [
+        [[RunningMaximum.of(fit.score(history, target, c)) for c in confidences] for fit in fits]
+        for history in map(FinishedOrder.history, runs)
     ]
     thresholds, raised, stops = {}, {}, np.empty((len(runs), len(confidences)), np.int64)
     for column, confidence in enumerate(confidences):
         by_fold = [
-            Thresholds(runs, [each[fold][column] for each in climbs], folds != fold, target)
+            Thresholds(runs, [each[fold][column] for each in running_maxima], folds != fold, target)
             for fold in range(FOLDS)
         ]
         # Rounded up, so that neither saving nor floating point can lower it.
@@ -68,18 +68,18 @@ def learned_score(design: Design, target: float) -> Part:
 
 
 def existing_rule(
-    design: Design, target: float, rule: Rule, name: str, params: Mapping[str, Any]
+    design: FitOptions, target: float, rule: Rule, name: str, params: Mapping[str, Any]
 ) -> Part:
     """Nothing is fitted, so every review helps to set the threshold."""
     runs, confidences = design.runs, design.confidences
-    ladder = Ladder(rule, name, params, runs, target)
+    ladder = ParameterScan(rule, name, params, runs, target)
     chosen = {str(confidence): str(ladder.lowest_safe(confidence)) for confidence in confidences}
     stop = ladder.thresholds.held_out_stop
     stops = [[stop(index, confidence) for confidence in confidences] for index in range(len(runs))]
     return {"thresholds": chosen}, np.array(stops)
 
 
-def learned_policy(design: Design, target: float, steps: int) -> Part:
+def learned_policy(design: FitOptions, target: float, steps: int) -> Part:
     """The file's policy learns from all reviews, and each fold's test policy from the others."""
     from .ppo import train_policy  # SciPy's filters are slow to import
 
@@ -89,6 +89,6 @@ def learned_policy(design: Design, target: float, steps: int) -> Part:
         layers = train_policy(list(compress(runs, ~held_out)), target, design.seed, steps)
         for index in np.flatnonzero(held_out).tolist():
             chances = np.nan_to_num(chance_stopped(runs[index].history(), layers))
-            stops[index] = Climb.of(chances).first_above(0.5, runs[index].n_total)
+            stops[index] = RunningMaximum.of(chances).first_above(0.5, runs[index].n_total)
     layers = train_policy(runs, target, design.seed, steps)
     return {"layers": [layer.tolist() for layer in layers]}, stops

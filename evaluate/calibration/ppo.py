@@ -11,8 +11,15 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.special import expit
 
-from ...stopping.policy import SLICES, Array, activations, include_shares, slice_ends, states
-from .runs import Run, review_numbers, review_weights
+from ...stopping.learned.policy import (
+    SLICES,
+    Array,
+    activations,
+    include_shares,
+    slice_ends,
+    states,
+)
+from .runs import FinishedOrder, review_numbers, review_weights
 
 _SIZES = (SLICES, 64, 64, 1)
 _EPISODES = 100
@@ -33,7 +40,9 @@ class Steps(NamedTuple):
     payoff: Array
 
 
-def train_policy(runs: Sequence[Run], target: float, seed: int, steps: int) -> list[Array]:
+def train_policy(
+    runs: Sequence[FinishedOrder], target: float, seed: int, steps: int
+) -> list[Array]:
     """The actor's layers, rounded as they are saved."""
     rng = np.random.default_rng(seed)
     shares = np.array([include_shares(run.history()) for run in runs], np.float32)
@@ -52,7 +61,7 @@ def train_policy(runs: Sequence[Run], target: float, seed: int, steps: int) -> l
     return [layer[0].astype(float).round(3) for layer in network.layers]
 
 
-def slice_rewards(run: Run, target: float) -> Array:
+def slice_rewards(run: FinishedOrder, target: float) -> Array:
     """What screening each slice earns: from 1 down to the optimal stop, then down to -1."""
     best = slice_ends(run.n_total).searchsorted(run.n_optimal(target)) + 1
     t = np.arange(1, SLICES + 1)

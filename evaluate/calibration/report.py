@@ -8,12 +8,12 @@ from scipy.special import betaincinv
 
 from ...stopping import Setting, get_rule
 from ...stopping.history import Ints
-from .runs import Run
+from .runs import FinishedOrder
 
 AIM = ("recall_target", "confidence")
 
 
-def first_stops(runs: Sequence[Run], settings: Sequence[Setting]) -> Ints:
+def first_stops(runs: Sequence[FinishedOrder], settings: Sequence[Setting]) -> Ints:
     """For each run and each setting of one rule, the records screened if asked after every one."""
     stops = np.empty((len(runs), len(settings)), np.int64)
     for row, run in zip(stops, runs, strict=True):
@@ -26,7 +26,7 @@ def first_stops(runs: Sequence[Run], settings: Sequence[Setting]) -> Ints:
 
 
 def scored(
-    runs: Sequence[Run], target: float, confidences: Sequence[float], stops: Ints
+    runs: Sequence[FinishedOrder], target: float, confidences: Sequence[float], stops: Ints
 ) -> pl.DataFrame:
     """A row for each run and confidence; `stops` has a column for each confidence."""
     cmh = [get_rule("CMH").setting(recall_target=target, confidence=c) for c in confidences]

@@ -25,7 +25,7 @@ ORDER BY traces.review, trace_id
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class FinishedOrder:
     """One order of a review, to its last record. `positions` are those of the includes, from 1."""
 
     review: str
@@ -47,13 +47,15 @@ class Run:
 
 def load_runs(
     datasets: Sequence[str] = (), protocols: Sequence[str] = (), *, db: StorePath = None
-) -> list[Run]:
+) -> list[FinishedOrder]:
     with open_reading(db) as store:
         rows = store.rows(_RUNS, select_evidence(store, datasets, protocols)["trace_id"].to_list())
-    return [Run(review, n, np.array(positions), *rest) for review, n, positions, *rest in rows]
+    return [
+        FinishedOrder(review, n, np.array(positions), *rest) for review, n, positions, *rest in rows
+    ]
 
 
-def review_numbers(runs: Sequence[Run]) -> Ints:
+def review_numbers(runs: Sequence[FinishedOrder]) -> Ints:
     return np.unique([run.review for run in runs], return_inverse=True)[1]
 
 
@@ -63,7 +65,7 @@ def review_weights(reviews: ArrayLike) -> Floats:
     return 1 / counts[index]
 
 
-def folds_of(runs: Sequence[Run], seed: int) -> Ints:
+def folds_of(runs: Sequence[FinishedOrder], seed: int) -> Ints:
     """Each run's fold, drawn by review and blind to results. Fold 0 is among the smallest."""
     reviews = review_numbers(runs)
     return ((np.random.default_rng(seed).permutation(reviews.max() + 1) + 1) % FOLDS)[reviews]

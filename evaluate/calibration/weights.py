@@ -14,8 +14,8 @@ from scipy.special import expit
 
 from ...stopping import History, get_rule
 from ...stopping.history import Floats
-from ...stopping.safety import Safety, features
-from .runs import Run, review_numbers, review_weights
+from ...stopping.learned.label_score import LabelScore, features
+from .runs import FinishedOrder, review_numbers, review_weights
 
 _COPIES_OF_EACH, _MOST_COPIES = 50, 3000
 _POINTS = 24
@@ -26,14 +26,14 @@ _CMH_SCALE = 0.2
 
 
 @dataclass(frozen=True)
-class Fit:
+class ScoreFit:
     """`high` is a score that these runs seldom reached before their optimal stop.
 
     A stop by the fallback is rated just above it. A threshold below `high` thus leaves CMH as it
     is, and a higher one also asks more of CMH, which on random orders misses too often.
     """
 
-    safety: Safety
+    safety: LabelScore
     high: float
 
     def score(self, history: History, target: float, confidence: float) -> Floats:
@@ -47,7 +47,7 @@ class Fit:
         return 1 - (1 - confidence) * math.exp(min(self.high - threshold, 0) / _CMH_SCALE)
 
 
-def fit_safety(runs: Sequence[Run], target: float, seed: int) -> Fit:
+def fit_label_score(runs: Sequence[FinishedOrder], target: float, seed: int) -> ScoreFit:
     """The weights are rounded as they are saved. The limits come from these runs alone."""
     rng = np.random.default_rng(seed)
     chances = review_weights(review_numbers(runs))
@@ -64,14 +64,14 @@ def fit_safety(runs: Sequence[Run], target: float, seed: int) -> Fit:
     weights = _logistic(np.concatenate(rows), np.concatenate(safe), np.concatenate(costs))
     sizes, includes = [run.n_total for run in runs], [len(run.positions) for run in runs]
     high = np.quantile([row[0] @ weights for row in rows], 0.999)
-    return Fit(Safety(weights.round(4), _limits(sizes), _limits(includes)), float(high))
+    return ScoreFit(LabelScore(weights.round(4), _limits(sizes), _limits(includes)), float(high))
 
 
 def _limits(counts: Sequence[int]) -> tuple[int, int]:
     return -(-min(counts) // 4), 2 * max(counts)
 
 
-def _varied(run: Run, rng: np.random.Generator) -> Run:
+def _varied(run: FinishedOrder, rng: np.random.Generator) -> FinishedOrder:
     """A similar run: some includes dropped, the excludes rescaled, and perhaps a random start."""
     depths = run.positions - np.arange(1, len(run.positions) + 1)
     n_excludes = run.n_total - len(depths)
@@ -82,7 +82,7 @@ def _varied(run: Run, rng: np.random.Generator) -> Run:
         shares = np.sort(np.where(draws < start, draws, start + (1 - start) * shares))
     n_excludes = int(n_excludes * 2 ** rng.uniform(-2, 1))
     positions = (shares * n_excludes).astype(int) + np.arange(1, len(shares) + 1)
-    return Run(run.review, n_excludes + len(shares), positions)
+    return FinishedOrder(run.review, n_excludes + len(shares), positions)
 
 
 def _logistic(rows: Floats, labels: Floats, costs: Floats) -> Floats:

@@ -11,9 +11,9 @@ import numpy as np
 from ...data.errors import InputError
 from ...stopping import Decision, Setting, get_rule
 from ...stopping.history import Floats, Ints
-from ...stopping.urns import fewest_missing, p_values, rejects
+from ...stopping.statistics.urns import fewest_missing, p_values, rejects
 from .guard import Ground, ground, is_certain
-from .screening import INCLUDE, UNRESOLVED, Screening
+from .screening import INCLUDE, UNRESOLVED, ScreeningSoFar
 
 _RECALL_STEPS = 1000
 
@@ -58,16 +58,16 @@ class Criterion:
     def is_default_rule(self) -> bool:
         return self.is_cmh and self.bias == 1
 
-    def p_values(self, screening: Screening, n_seen: Ints) -> Floats:
+    def p_values(self, screening: ScreeningSoFar, n_seen: Ints) -> Floats:
         """CMH's, at its largest: unresolved records are not found, but interrupt the excludes."""
         found = np.flatnonzero(screening.marks == INCLUDE).searchsorted(n_seen)
         missing = fewest_missing(found, self.target)
         return p_values(screening.suspects, screening.n_total, n_seen, missing, self.bias)
 
-    def p_value(self, screening: Screening) -> float:
+    def p_value(self, screening: ScreeningSoFar) -> float:
         return float(self.p_values(screening, np.array([screening.n_screened]))[0])
 
-    def decision(self, screening: Screening) -> Decision:
+    def decision(self, screening: ScreeningSoFar) -> Decision:
         """The rule's own. Only CMH has a known worst case; others are asked under two readings."""
         if self.is_cmh:
             p = self.p_value(screening)
@@ -86,7 +86,7 @@ class Criterion:
             (rule(screening.marks >= m, screening.n_total, **given) for m in lowest), key=bool
         )
 
-    def ground(self, screening: Screening) -> Ground | None:
+    def ground(self, screening: ScreeningSoFar) -> Ground | None:
         """Why screening may stop, if it may."""
         if is_certain(screening, self.target):
             return "certain"
@@ -96,13 +96,13 @@ class Criterion:
             return "bound"
         return ground(screening, self.target, self.confidence)
 
-    def allows(self, readings: Sequence[Screening]) -> bool:
+    def allows(self, readings: Sequence[ScreeningSoFar]) -> bool:
         return all(self.ground(screening) for screening in readings)
 
-    def excludes_needed(self, readings: Sequence[Screening]) -> int:
+    def excludes_needed(self, readings: Sequence[ScreeningSoFar]) -> int:
         """How many more in a row would allow stopping. Screening all that is left always does."""
 
-        def first(holds: Callable[[Screening], object], start: int) -> int:
+        def first(holds: Callable[[ScreeningSoFar], object], start: int) -> int:
             def after(n_more: int) -> bool:
                 return all(holds(each.followed_by_excludes(n_more)) for each in readings)
 

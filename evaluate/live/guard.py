@@ -8,23 +8,23 @@ import math
 from functools import lru_cache
 from typing import Literal
 
-from ...stopping.confidence_sequence import most_includes
-from ...stopping.counts import reaches
+from ...stopping.statistics.confidence_sequence import most_includes
+from ...stopping.statistics.counts import reaches
 from .lift import log_evidence_of_lift
-from .screening import Screening
+from .screening import ScreeningSoFar
 
 Ground = Literal["certain", "lift", "bound"]
 
 MOST_WRONG_STOPS = 0.05
 
 
-def is_certain(screening: Screening, target: float) -> bool:
+def is_certain(screening: ScreeningSoFar, target: float) -> bool:
     """The target is met even if every unscreened record is an include."""
     found = screening.n_included
     return bool(reaches(found, target, found + screening.n_unscreened))
 
 
-def ground(screening: Screening, target: float, confidence: float) -> Ground | None:
+def ground(screening: ScreeningSoFar, target: float, confidence: float) -> Ground | None:
     """A ground that holds however the unresolved records turn out, if there is one."""
     if is_certain(screening, target):
         return "certain"
@@ -41,7 +41,7 @@ def ground(screening: Screening, target: float, confidence: float) -> Ground | N
 
 
 @lru_cache(maxsize=4)  # a search for the highest recall asks again and again
-def shows_lift(screening: Screening, confidence: float) -> bool:
+def shows_lift(screening: ScreeningSoFar, confidence: float) -> bool:
     return not screening.is_arbitrary and all(
         log_evidence_of_lift(positions, screening.n_screened) >= -math.log(_risk(confidence))
         for positions in screening.resolutions()

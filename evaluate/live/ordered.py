@@ -14,7 +14,7 @@ from .criterion import Criterion, highest_recall
 from .guard import Ground, is_certain, shows_lift
 from .plot import write_plot
 from .rebuild import NUMBERED_AFTER_SORTING, rebuild
-from .screening import EXCLUDE, INCLUDE, Screening
+from .screening import EXCLUDE, INCLUDE, ScreeningSoFar
 from .verdict import Verdict
 from .wording import worded
 
@@ -79,7 +79,7 @@ def check_counts(
     marks = np.repeat(
         np.array([EXCLUDE, INCLUDE, EXCLUDE], np.int8), [screened - found - run, found, run]
     )
-    readings = [Screening(marks, total, is_assumed=True)]
+    readings = [ScreeningSoFar(marks, total, is_assumed=True)]
     order = "counts alone, with every include taken to come just before the last run of excludes"
     return _judge(readings, criterion, Remarks(), order, 0, plot)
 
@@ -90,7 +90,7 @@ def _check_total(total: int) -> None:
 
 
 def _judge(
-    readings: Sequence[Screening],
+    readings: Sequence[ScreeningSoFar],
     criterion: Criterion,
     remarks: Remarks,
     order: str | None,
@@ -144,5 +144,5 @@ def _judge(
     return worded(verdict, criterion, decision.stop)
 
 
-def _claimable_recall(readings: Sequence[Screening], confidence: float) -> float:
+def _claimable_recall(readings: Sequence[ScreeningSoFar], confidence: float) -> float:
     return highest_recall(lambda target: Criterion(target, confidence).allows(readings))

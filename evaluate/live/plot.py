@@ -8,7 +8,7 @@ import numpy as np
 
 from ...data.errors import InputError
 from .criterion import Criterion
-from .screening import INCLUDE, Screening
+from .screening import INCLUDE, ScreeningSoFar
 from .verdict import Verdict
 from .wording import percent
 
@@ -25,7 +25,7 @@ def write_plot(
     path: Path,
     verdict: Verdict,
     recall_at: Callable[[float], float],
-    screening: Screening | None,
+    screening: ScreeningSoFar | None,
     criterion: Criterion,
 ) -> None:
     """Without a screening, there is only the panel of recall against confidence."""
@@ -51,7 +51,7 @@ def write_plot(
     figure.savefig(path, dpi=150)
 
 
-def _history(curve: "Axes", test: "Axes", screening: Screening, criterion: Criterion) -> None:
+def _history(curve: "Axes", test: "Axes", screening: ScreeningSoFar, criterion: Criterion) -> None:
     n_seen = np.unique(np.linspace(0, screening.n_screened, _MOST_POINTS).astype(np.int64))
     found = np.flatnonzero(screening.marks == INCLUDE).searchsorted(n_seen)
     curve.plot(n_seen, found, label="worst-case order" if screening.is_assumed else "screening")

@@ -10,7 +10,7 @@ from ...data.errors import InputError
 from ...data.readers import Records
 from ...data.readers.reading import NO_DECISIONS
 from ...data.readers.remarks import Remarks
-from .screening import EXCLUDE, INCLUDE, UNRESOLVED, Screening
+from .screening import EXCLUDE, INCLUDE, UNRESOLVED, ScreeningSoFar
 
 HOW_TO_GET_AN_ORDER = (
     "Check the ASReview project file, add Rayyan's log with --log, or name a column of times or "
@@ -34,7 +34,7 @@ class Rebuilt:
     If it `looks_sorted`, it is good for a "continue" but not for a "stop".
     """
 
-    readings: list[Screening]
+    readings: list[ScreeningSoFar]
     n_priors: int
     order_problem: str
     looks_sorted: bool
@@ -268,14 +268,14 @@ def _follows_titles(screened: pl.DataFrame, remarks: Remarks) -> bool:
 
 def _screening(
     frame: pl.DataFrame, n_absent: int, n_random: int | None, is_arbitrary: bool
-) -> Screening:
+) -> ScreeningSoFar:
     pool = frame.filter(~_prior)
     worst = pl.when(_mark == EXCLUDE).then(-math.inf).otherwise(math.inf)
     screened = pool.drop_nulls("mark").sort(_position.fill_null(worst), _mark)
     if n_random is None:
         drawn = screened["drawn_at_random"].fill_null(False)
         n_random = int(drawn.cum_min().sum()) or None
-    return Screening(
+    return ScreeningSoFar(
         screened["mark"].to_numpy().astype(np.int8),
         pool.height + n_absent,
         n_random,

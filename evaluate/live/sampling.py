@@ -12,7 +12,7 @@ import polars as pl
 from ...data.errors import InputError
 from ...data.readers import ReadOptions, read_records, read_table
 from ...data.readers.remarks import Remarks, naming
-from ...stopping.urns import fewest_missing, p_values, rejects
+from ...stopping.statistics.urns import fewest_missing, p_values, rejects
 from .criterion import Criterion, highest_recall
 from .plot import write_plot
 from .rebuild import marked

@@ -15,7 +15,7 @@ EXCLUDE, UNRESOLVED, INCLUDE = 0, 1, 2
 
 
 @dataclass(frozen=True, eq=False)
-class Screening:
+class ScreeningSoFar:
     """`marks` has one entry for each screened record. Priors are left out, also of `n_total`.
 
     - `n_random`: the length of the random start, if known

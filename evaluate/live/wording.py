@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import replace
 from importlib.metadata import version
 
-from ...stopping.safety import FALLBACKS
+from ...stopping.learned.label_score import FALLBACKS
 from .criterion import Criterion
 from .verdict import Verdict
 

@@ -16,8 +16,8 @@ from tqdm import tqdm
 
 from .figures import specifications
 from .provenance import provenance
+from .results import ENUMS
 from .statistics import RELIABLE, REVIEWS_TO_SHOW
-from .study import ENUMS
 from .views import Tables, Views, trace_name
 
 log = logging.getLogger(__name__)

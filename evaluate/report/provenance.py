@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from .study import Study, installed_rule
+from .results import Results, installed_rule
 
 
-def provenance(study: Study) -> dict[str, Any]:
+def provenance(study: Results) -> dict[str, Any]:
     return {
         "program": f"tarstop {version('tarstop')}",
         "commands": "\n".join(_commands(study)),
@@ -30,7 +30,7 @@ def _designs(traces: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _commands(study: Study) -> list[str]:
+def _commands(study: Results) -> list[str]:
     commands = []
     for design in _designs(study.traces).to_dicts():
         protocol = f"--protocol={design['protocol']}"
@@ -58,7 +58,7 @@ def _commands(study: Study) -> list[str]:
     return [shlex.join(["tar", *words]) for words in [*commands, ["report"]]]
 
 
-def _rule(study: Study, method: str) -> dict[str, Any]:
+def _rule(study: Results, method: str) -> dict[str, Any]:
     rule, replays = installed_rule(method), study.replays.filter(method=method)
     return {
         "method": method,

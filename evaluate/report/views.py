@@ -9,7 +9,7 @@ import polars as pl
 
 from . import curves, statistics
 from .answer import answer, doubts
-from .study import Study
+from .results import Results
 
 MOST_STEPS = 400
 MOST_ROUNDS = 100
@@ -22,7 +22,7 @@ _KEYS = ("recall_target", "method", "setting", "is_default")
 
 @dataclass(frozen=True)
 class Views:
-    study: Study
+    study: Results
 
     @cached_property
     def optimal(self) -> pl.DataFrame:
@@ -89,14 +89,14 @@ class Views:
             "estimates": self.study.estimates.filter(trace_id=trace_id)
             .select("method", "setting", "n_seen", limits, n_included=trace["n_included"])
             .sort("setting", "n_seen"),
-            "rounds": _spells(trace["rounds"], n_total),
+            "rounds": _model_spans(trace["rounds"], n_total),
         }
 
     def _stops_of(self, trace_id: str) -> pl.DataFrame:
         return self.stops.get((trace_id,), self.study.stops.clear())
 
 
-def _spells(rounds: list[dict[str, Any]], n_total: int) -> pl.DataFrame:
+def _model_spans(rounds: list[dict[str, Any]], n_total: int) -> pl.DataFrame:
     """Each round's model. Past `MOST_ROUNDS`, neighbours that one model won are joined."""
     stretch = pl.struct("model", (pl.col("round") - 1) * MOST_ROUNDS // pl.len()).rle_id()
     return (

@@ -14,7 +14,7 @@ from ...store.traces import select_evidence
 from . import statistics
 from .page import render_page
 from .pictures import CONVERTERS, FigureFormat, save_figures
-from .study import read_stops, read_study
+from .results import read_results, read_stops
 from .views import Views
 
 
@@ -33,7 +33,7 @@ def write_report(
     if figure_format not in CONVERTERS:
         raise InputError(f"Figures are saved as {', '.join(CONVERTERS)}, not {figure_format!r}.")
     with open_reading(db) as store:
-        views = Views(read_study(store, datasets, protocols, traces))
+        views = Views(read_results(store, datasets, protocols, traces))
     with published(path) as draft:
         draft.write_text(render_page(views), encoding="utf-8")
     if figures is not None:

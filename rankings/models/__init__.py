@@ -1,30 +1,41 @@
-"""Ranking models by name: ours, and other packages' through the `tarstop.models` entry points."""
+"""Ranking models by name: ours, users' plug-ins, and the `tarstop.models` entry points."""
 
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from ...data.errors import InputError
+from ...plugins import register, registered
 from .model import Model, Params, Task
 
-__all__ = ["Model", "Params", "Task", "get_model", "model_name"]
+__all__ = ["Model", "Params", "Task", "get_model", "model_class", "model_name"]
 
 ENTRY_POINT_GROUP = "tarstop.models"
 _ALIASES = {"lr": "logistic", "logreg": "logistic", "lgbm": "lightgbm"}
 
 
-def model_name(given: str) -> str:
-    """The canonical form of `family` or `family:variant`."""
+def model_name(given: str | type[Model]) -> str:
+    """The canonical form of `family` or `family:variant`. A class is registered by its name."""
+    if isinstance(given, type) and issubclass(given, Model):
+        return register(given)
+    if not isinstance(given, str):
+        raise InputError(f"A model is a name or a subclass of Model, not {given!r}.")
     family, colon, variant = given.strip().partition(":")
-    family = _ALIASES.get(family.lower(), family.lower())
-    if family not in (families := _families()):
+    family = family.lower()
+    families = sorted({*_installed(), *registered["model"]})
+    if family not in families and (family := _ALIASES.get(family, family)) not in families:
         raise InputError(f"There is no model {given!r}. Choose from: {', '.join(families)}.")
     return family + colon + variant
 
 
+def model_class(name: str) -> type[Model]:
+    family = model_name(name).partition(":")[0]
+    return registered["model"].get(family) or _installed()[family].load()
+
+
 def get_model(name: str) -> Model:
-    family, _, variant = model_name(name).partition(":")
-    return _families()[family].load()(variant)
+    return model_class(name)(model_name(name).partition(":")[2])
 
 
-def _families() -> dict[str, EntryPoint]:
-    points = entry_points(group=ENTRY_POINT_GROUP)
-    return {point.name.lower(): point for point in sorted(points, key=lambda point: point.name)}
+@cache
+def _installed() -> dict[str, EntryPoint]:
+    return {point.name.lower(): point for point in entry_points(group=ENTRY_POINT_GROUP)}

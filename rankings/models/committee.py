@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.special import logit
 
 from ..corpus import Corpus
-from ..words import word_tfidf
+from ..features.words import word_tfidf
 from .forest import Indices, Values, forest_votes
-from .model import Records, Scores
+from .model import Rows, Scores
 
 Labels = NDArray[np.int8]
 Copies = NDArray[np.int64]
@@ -23,7 +23,7 @@ class Classifier(Protocol):
     name: str
     params: dict[str, Any]
 
-    def log_odds(self, corpus: Corpus, train: Records, labels: Labels, copies: Copies) -> Scores:
+    def log_odds(self, corpus: Corpus, train: Rows, labels: Labels, copies: Copies) -> Scores:
         """Of all records. Each training record counts `copies` times."""
         ...
 
@@ -51,7 +51,7 @@ class NaiveBayes:
     def __init__(self, terms: int) -> None:
         self.params: dict[str, Any] = {"alpha": 3.822, "terms": terms}
 
-    def log_odds(self, corpus: Corpus, train: Records, labels: Labels, copies: Copies) -> Scores:
+    def log_odds(self, corpus: Corpus, train: Rows, labels: Labels, copies: Copies) -> Scores:
         features = corpus.features(word_tfidf, self.params["terms"])
         by_class = np.array([copies * (1 - labels), copies * labels], float)
         counts = by_class @ features[train] + self.params["alpha"]
@@ -66,7 +66,7 @@ class Forest:
         self.params: dict[str, Any] = {"trees": 100, "terms_per_split": 10, "terms": terms}
         self._rng = rng
 
-    def log_odds(self, corpus: Corpus, train: Records, labels: Labels, copies: Copies) -> Scores:
+    def log_odds(self, corpus: Corpus, train: Rows, labels: Labels, copies: Copies) -> Scores:
         columns = corpus.features(_falling_columns, self.params["terms"])
         bags = self._rng.multinomial(copies.sum(), copies / copies.sum(), self.params["trees"])
         seed = int(self._rng.integers(2**31))
@@ -94,7 +94,7 @@ class Boosting:
     def __init__(self, terms: int) -> None:
         self.params: dict[str, Any] = {"max_bin": 15, "terms": terms}
 
-    def log_odds(self, corpus: Corpus, train: Records, labels: Labels, copies: Copies) -> Scores:
+    def log_odds(self, corpus: Corpus, train: Rows, labels: Labels, copies: Copies) -> Scores:
         import lightgbm
 
         words, rows = corpus.features(word_tfidf, self.params["terms"]), train.repeat(copies)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ..corpus import Corpus, tfidf
 from .dual import solve
-from .model import Model, Params, Records, Scores, Task
+from .model import Model, Params, Rows, Scores, Task
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def fit_linear(
     features: sparse.csr_array,
-    rows: Records,
+    rows: Rows,
     labels: NDArray[np.int8],
     costs: NDArray[np.float64],
     slack: NDArray[np.float64],
@@ -38,9 +38,7 @@ def fit_linear(
     return weights
 
 
-def linear_scores(
-    features: sparse.csr_array, weights: NDArray[np.floating], rows: Records
-) -> Scores:
+def linear_scores(features: sparse.csr_array, weights: NDArray[np.floating], rows: Rows) -> Scores:
     """Copying rows costs several times as much as multiplying them, so only a few are copied."""
     few = len(rows) < len(features.indptr) / 8
     return features[rows] @ weights if few else (features @ weights)[rows]

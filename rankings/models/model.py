@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from optuna import Trial
 
 Params = Mapping[str, Any]
-Records = NDArray[np.int64]
+Rows = NDArray[np.int64]
 Scores = NDArray[np.floating]
 
 
@@ -27,9 +27,9 @@ class Task:
     """
 
     corpus: Corpus
-    train: Records
+    train: Rows
     labels: NDArray[np.int8]
-    test: Records
+    test: Rows
     seed: int
     memory: dict[str, Any] = field(default_factory=dict)
 
@@ -42,6 +42,8 @@ class Task:
 class Model(ABC):
     """A family of classifiers. `variant` is what follows a colon in its name, if it takes one."""
 
+    plugin_kind: ClassVar[str] = "model"
+    version: ClassVar[int] = 1  # of a built-in model; a user's is known by its code
     defaults: ClassVar[Params] = {}
     default_variant: ClassVar[str] = ""
     precedence: ClassVar[int] = 9  # the lowest starts as the model to beat

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from ..corpus import Corpus
-from .model import Model, Params, Records, Scores, Task
+from .model import Model, Params, Rows, Scores, Task
 from .neural import DEVICE, loading, torch, transformers
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Transformer(Model):
         head = torch.nn.Linear(encoder.config.hidden_size, 1).to(DEVICE)
         network = torch.nn.ModuleList([encoder, head])
 
-        def log_odds(records: Records) -> torch.Tensor:
+        def log_odds(records: Rows) -> torch.Tensor:
             rows = {"input_ids": [tokens[record] for record in records]}
             batch = tokenizer.pad(rows, return_tensors="pt").to(DEVICE)
             mask = batch["attention_mask"].unsqueeze(-1)

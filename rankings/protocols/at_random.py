@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from ..screening import Screening
+from ..screening import SimulatedScreening
 from .protocol import Protocol
 
 
@@ -10,8 +10,8 @@ class AtRandom(Protocol):
 
     name = "random"
 
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         pass
 
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         screening.screen_all(screening.unseen, at_random=True)

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...stopping.designs import draw_chances
-from ..screening import Screening
+from ..screening import SimulatedScreening
 from .autotar import AutoTar
 
 
@@ -16,11 +16,11 @@ class AutoStop(AutoTar):
 
     name = "autostop"
 
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         super().start(screening)
         self.drawn = np.zeros(len(screening.corpus), bool)
 
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         size = next(self.batches)
         times = screening.rng.multinomial(size, draw_chances(self.train(screening, draws=size)))
         # Repeats of an exclude change no estimate.

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from ...stopping import Parameter
-from ..models.plain import PlainLogistic
-from ..screening import Screening
+from ..models.word_logistic import WordLogistic
+from ..screening import SimulatedScreening
 from .start import KnownExcludes, KnownStart
 
 Terms = Annotated[int, Parameter("most frequent words to use; 0 for all", at_least=0)]
@@ -38,15 +38,15 @@ class AutoTar(KnownStart):
     first_batch: FirstBatch = 1
     terms: Terms = 3000
 
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         super().start(screening)
-        self.model = PlainLogistic(len(screening.corpus), self.terms)
+        self.model = WordLogistic(len(screening.corpus), self.terms)
         self.batches = GrowingBatch(self.first_batch)
 
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         screening.screen_all(screening.ranked(self.train(screening))[: next(self.batches)])
 
-    def train(self, screening: Screening, **params: Any) -> NDArray[np.float32]:
+    def train(self, screening: SimulatedScreening, **params: Any) -> NDArray[np.float32]:
         """Start a round; return the probabilities exactly as they are stored, with `params`."""
         presumed = screening.sample()[:PRESUMED_EXCLUDES]
         train = np.append(screening.order, presumed)

@@ -5,9 +5,9 @@ import numpy as np
 from scipy.special import expit
 
 from ...stopping import Parameter
-from ..models.model import Records, Scores
-from ..models.plain import PlainLogistic
-from ..screening import Screening
+from ..models.model import Rows, Scores
+from ..models.word_logistic import WordLogistic
+from ..screening import SimulatedScreening
 from ..selection import Selection
 from .protocol import Models
 from .start import KnownStart
@@ -27,25 +27,25 @@ class Cal(KnownStart):
     batch: Batch = 100
     models: Models = ()
 
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         super().start(screening)
-        self.plain = PlainLogistic(len(screening.corpus), terms=0)
+        self.plain = WordLogistic(len(screening.corpus), terms=0)
         self.use(self.models, screening)
 
-    def use(self, models: Models, screening: Screening) -> None:
+    def use(self, models: Models, screening: SimulatedScreening) -> None:
         self.selection = None
         if models:
             seed = int(screening.rng.integers(2**30))
             self.selection = Selection(models, "auc", trials=0, margin=0.01, seed=seed)
         self.next_snapshot = 0
 
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         screening.screen_all(self.pick(screening, self.train(screening)))
 
-    def pick(self, screening: Screening, raw: Scores) -> Records:
+    def pick(self, screening: SimulatedScreening, raw: Scores) -> Rows:
         return screening.ranked(raw)[: self.batch]
 
-    def train(self, screening: Screening) -> Scores:
+    def train(self, screening: SimulatedScreening) -> Scores:
         """Raw scores of all records. Of many small rounds, only some leave a snapshot."""
         n_seen, corpus, labels = screening.n_seen, screening.corpus, screening.labels
         if keep := n_seen >= self.next_snapshot:
@@ -70,5 +70,5 @@ class Uncertainty(Cal):
 
     name = "uncertainty"
 
-    def pick(self, screening: Screening, raw: Scores) -> Records:
+    def pick(self, screening: SimulatedScreening, raw: Scores) -> Rows:
         return super().pick(screening, -np.abs(raw))

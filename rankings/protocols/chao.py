@@ -8,8 +8,8 @@ from scipy.special import expit
 from ...stopping import Parameter
 from ...stopping.designs import MEMBERS
 from ..models.committee import Boosting, Classifier, Forest, NaiveBayes, resampled
-from ..models.plain import PlainLogistic
-from ..screening import Screening
+from ..models.word_logistic import WordLogistic
+from ..screening import SimulatedScreening
 from .autotar import FirstBatch, GrowingBatch, Terms
 from .start import KnownStart
 
@@ -23,7 +23,7 @@ class Member:
         self.batches = GrowingBatch(first_batch)
         self.batch: deque[tuple[int, float]] = deque()
 
-    def propose(self, screening: Screening) -> tuple[int, float]:
+    def propose(self, screening: SimulatedScreening) -> tuple[int, float]:
         """A record and its probability."""
         if not self.batch:
             # Ties are broken afresh: an order in common would pass for agreement between members.
@@ -33,7 +33,7 @@ class Member:
             self.batch.extend(zip(top.tolist(), expit(raw[top]).tolist(), strict=True))
         return self.batch.popleft()
 
-    def _train(self, screening: Screening) -> np.ndarray:
+    def _train(self, screening: SimulatedScreening) -> np.ndarray:
         own = self.held[screening.order]
         train, labels = screening.order[own], screening.labels[own]
         if self.classifier is None or len(np.unique(labels)) < 2:
@@ -56,12 +56,12 @@ class Committee(KnownStart):
     first_batch: FirstBatch = 1
     terms: Terms = 3000
 
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         super().start(screening)
         n_total, rng = len(screening.corpus), screening.rng
         classifiers = (
             NaiveBayes(self.terms),
-            PlainLogistic(n_total, self.terms),
+            WordLogistic(n_total, self.terms),
             Forest(self.terms, rng),
             Boosting(self.terms),
             None,
@@ -74,7 +74,7 @@ class Committee(KnownStart):
             self.members[turn].held[record] = True
             screening.add_draw(record, member=turn, n_seen=n_seen)
 
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         turn = int(screening.rng.integers(MEMBERS))
         member = self.members[turn]
         record, probability = member.propose(screening)

@@ -4,8 +4,8 @@ from typing import Annotated
 import numpy as np
 
 from ...stopping import Parameter, RecallTarget
-from ...stopping.urns import fewest_missing, p_values
-from ..screening import Screening
+from ...stopping.statistics.urns import fewest_missing, p_values
+from ..screening import SimulatedScreening
 from .autotar import AutoTar
 
 
@@ -18,7 +18,7 @@ class CmhHybrid(AutoTar):
     recall_target: RecallTarget = 0.95
     switch_below: Annotated[float, Parameter("p-value that ends ranking", above=0, below=1)] = 0.5
 
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         positions = np.flatnonzero(screening.labels) + 1
         for record in screening.ranked(self.train(screening))[: next(self.batches)]:
             if screening.screen(record):

@@ -5,9 +5,10 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, get_args, get_type_hints
 
 from ...data.errors import InputError
+from ...identity import code_hash, is_built_in
 from ...stopping import Parameter, RuleError
-from ..models import model_name
-from ..screening import Screening
+from ..models import model_class, model_name
+from ..screening import SimulatedScreening
 
 Models = tuple[str, ...]
 
@@ -44,7 +45,21 @@ class Protocol(ABC):
 
     @property
     def config(self) -> dict[str, Any]:
-        return self.options | {"version": self.version}
+        """Everything in the protocol that decides a trace. A first version goes without saying."""
+        config = self.options | {"version": self.version}
+        for name, part in self.parts().items():
+            if not is_built_in(part):
+                config[f"{name}_code"] = code_hash(part)
+            elif part.version > 1:
+                config[f"{name}_version"] = part.version
+        return config
+
+    def parts(self) -> dict[str, Any]:
+        """The classes of the models that the options name."""
+        names = [
+            name for value in self.options.values() if isinstance(value, tuple) for name in value
+        ]
+        return {name.partition(":")[0]: model_class(name) for name in names}
 
     def described_options(self) -> list[str]:
         hints = get_type_hints(type(self), include_extras=True)
@@ -56,16 +71,19 @@ class Protocol(ABC):
         ]
 
     @abstractmethod
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         """Screen the starting records."""
 
     @abstractmethod
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         """Screen some more. It is called until every record has been screened."""
 
 
-def _models(given: str | Models) -> Models:
-    names = given.split(",") if isinstance(given, str) else given
-    if not names:
+def _models(given: Any) -> Models:
+    """From a class, from names with commas, or from a list of these."""
+    models = []
+    for each in given if isinstance(given, list | tuple) else [given]:
+        models += each.split(",") if isinstance(each, str) else [each]
+    if not models:
         raise InputError("Name at least one model.")
-    return tuple(sorted(set(map(model_name, names))))
+    return tuple(sorted(set(map(model_name, models))))

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from ...stopping import Parameter
-from ..screening import Screening
+from ..screening import SimulatedScreening
 from .cal import Cal, Uncertainty
 
 POLICIES = {"cal": Cal, "uncertainty": Uncertainty}
@@ -21,7 +21,7 @@ class Rand(Cal):
 
     policy: Annotated[str, Parameter("the protocol to mirror", choices=(*POLICIES,))] = "cal"
 
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         options = {name: value for name, value in self.options.items() if name != "policy"}
         self.leader, self.shadow = POLICIES[self.policy](**options), deepcopy(screening)
         self.shadow.corpus = screening.corpus
@@ -29,7 +29,7 @@ class Rand(Cal):
         super().start(screening)
         self.pools = [screening.known(label, len(screening.corpus)).tolist() for label in (0, 1)]
 
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         self.train(screening)
         self.shadow.corpus = screening.corpus  # a checkpoint leaves it out
         self.leader.step(self.shadow)

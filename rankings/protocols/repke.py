@@ -4,7 +4,7 @@ from typing import Annotated
 from ...data.errors import InputError
 from ...stopping import Parameter
 from ..metrics import METRICS
-from ..screening import Screening
+from ..screening import SimulatedScreening
 from ..selection import Selection
 from .protocol import Models, Protocol
 
@@ -31,13 +31,13 @@ class Repke(Protocol):
         if self.min_batch > self.max_batch:
             raise InputError(f"min_batch ({self.min_batch}) exceeds max_batch ({self.max_batch}).")
 
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         screening.random_start(self.initial)
         seed = int(screening.rng.integers(2**30))
         self.selection = Selection(self.models, self.metric, self.trials, self.margin, seed)
         self.cap = float(self.min_batch)
 
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         retune = screening.n_rounds % self.retune_every == 0
         raw, probabilities = self.selection.train(screening, retune)
         winner = self.selection.winner

@@ -5,8 +5,8 @@ import numpy as np
 
 from ...data.errors import InputError
 from ...stopping import Parameter
-from ...stopping.rules.safe_phase2 import Factor, Run, Share, enough_screened
-from ..screening import Screening
+from ...stopping.rules.safe_phase2 import Factor, RunLength, Share, enough_screened
+from ..screening import SimulatedScreening
 from .cal import Batch, Cal
 from .protocol import Models
 
@@ -22,7 +22,7 @@ class Safe(Cal):
     models: Models = ("logistic",)
     second_models: Models = ("lightgbm",)
     key_records: Annotated[int, Parameter("includes that must turn up", at_least=0)] = 0
-    run: Run = 50
+    run: RunLength = 50
     factor: Factor = 2
     share: Share = 0.1
 
@@ -31,14 +31,14 @@ class Safe(Cal):
         if both := set(self.models) & set(self.second_models):
             raise InputError(f"{min(both)} is in models and second_models, which must differ.")
 
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         screening.random_start(self.initial or -(-len(screening.corpus) // 100))
         self.random_start = screening.n_seen, int(screening.labels.sum())
         super().start(screening)
         self.keys = screening.known(1, self.key_records)
         self.switched = False
 
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         for record in self.pick(screening, self.train(screening)):
             screening.screen(record)
             if not self.switched and self._first_model_done(screening):
@@ -46,7 +46,7 @@ class Safe(Cal):
                 self.use(self.second_models, screening)
                 return
 
-    def _first_model_done(self, screening: Screening) -> bool:
+    def _first_model_done(self, screening: SimulatedScreening) -> bool:
         n, n_total = screening.n_seen, len(screening.corpus)
         return bool(
             n >= self.run

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from ...stopping import Parameter
-from ..screening import Screening
+from ..screening import SimulatedScreening
 from .autotar import AutoTar
 
 
@@ -21,12 +21,12 @@ class ScalableCal(AutoTar):
     pool_share: Annotated[float, Parameter("share to draw batches from", above=0, at_most=1)] = 1
     subsample: Annotated[int, Parameter("records screened from a batch", at_least=1)] = 30
 
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         super().start(screening)
         unseen = screening.sample()
         self.pool = unseen[: math.ceil(self.pool_share * len(unseen))]
 
-    def step(self, screening: Screening) -> None:
+    def step(self, screening: SimulatedScreening) -> None:
         scores = self.train(screening)
         if not len(self.pool):
             screening.screen_all(screening.ranked(scores))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from ...data.errors import InputError
 from ...stopping import Parameter
-from ..screening import Screening
+from ..screening import SimulatedScreening
 from .protocol import Protocol
 
 Initial = Annotated[int, Parameter("records in the random start", at_least=0)]
@@ -24,7 +24,7 @@ class KnownStart(Protocol):
     known_includes: KnownIncludes = 1
     known_excludes: KnownExcludes = 1
 
-    def start(self, screening: Screening) -> None:
+    def start(self, screening: SimulatedScreening) -> None:
         check_size(screening, self.name)
         if self.initial:
             screening.random_start(self.initial)
@@ -32,7 +32,7 @@ class KnownStart(Protocol):
             screening.screen_all(screening.known(label, wanted - (screening.labels == label).sum()))
 
 
-def check_size(screening: Screening, protocol: str) -> None:
+def check_size(screening: SimulatedScreening, protocol: str) -> None:
     if len(screening.corpus) > MAX_RECORDS:
         raise InputError(
             f"The protocol {protocol} takes at most {MAX_RECORDS:,} records, not"

@@ -1,9 +1,9 @@
 import numpy as np
 
-from ..counts import exceeds
 from ..history import History
 from ..parameters import RecallTarget, Threshold
 from ..rule import Outcome, rule
+from ..statistics.counts import exceeds
 
 
 @rule(

@@ -2,11 +2,11 @@ from typing import Annotated
 
 import numpy as np
 
-from ..counts import finite, reaches
 from ..history import Floats, History, shared
 from ..parameters import Parameter, RecallTarget
 from ..rule import Outcome, rule
-from ..unequal_draws import drawn_so_far, hansen_hurwitz, horvitz_thompson
+from ..statistics.counts import finite, reaches
+from ..statistics.unequal_draws import drawn_so_far, hansen_hurwitz, horvitz_thompson
 from .chao import Bound
 
 ESTIMATORS = ("ht_var2", "ht_var1", "hh")

@@ -2,10 +2,10 @@ from typing import Annotated
 
 import numpy as np
 
-from ..counts import reaches
 from ..history import History
 from ..parameters import Parameter
 from ..rule import Outcome, rule
+from ..statistics.counts import reaches
 
 Window = Annotated[int, Parameter("records in a window", grid=(500, 1000, 2000), at_least=1)]
 Share = Annotated[

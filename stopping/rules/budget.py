@@ -1,6 +1,6 @@
-from ..gain_curve import chord_knee
 from ..history import History
 from ..rule import Outcome, rule
+from ..statistics.gain_curve import chord_knee
 from .knee_cg import knee_cg
 
 

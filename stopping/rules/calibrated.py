@@ -2,12 +2,12 @@ from typing import Annotated
 
 import numpy as np
 
-from ..calibration import Calibration
-from ..fitted import SHIPPED, FittedFile
 from ..history import History
+from ..learned.calibration import Calibration
+from ..learned.fitted import SHIPPED, FittedFile
+from ..learned.label_score import by_cmh
 from ..parameters import Parameter, RecallTarget
 from ..rule import Outcome, Setting, rule
-from ..safety import by_cmh
 
 _FILE = FittedFile("weights and thresholds", key="CALIBRATED", parse=Calibration.parse)
 Confidence = Annotated[
@@ -44,7 +44,7 @@ def calibrated(
         return threshold.rule.function(history, **threshold.params)
     cmh_confidence = known.cmh_confidences.get(aim, confidence)
     if aim in known.thresholds:
-        safety = known.safeties[recall_target]
+        safety = known.scores[recall_target]
         score = safety.score(history, recall_target, cmh_confidence)
         fallback = safety.fallback(history)
     else:

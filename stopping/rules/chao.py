@@ -2,12 +2,12 @@ from typing import Annotated
 
 import numpy as np
 
-from ..counts import finite, reaches
 from ..designs import MEMBERS
 from ..history import Floats, History, Ints, shared
 from ..parameters import Parameter, RecallTarget
-from ..recapture import chao1987, rivest
 from ..rule import Outcome, rule
+from ..statistics.counts import finite, reaches
+from ..statistics.recapture import chao1987, rivest
 
 ESTIMATORS = {"chao1987": chao1987, "rivest": rivest}
 BOUNDS = ("conservative", "optimistic")

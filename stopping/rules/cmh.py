@@ -3,7 +3,7 @@ from typing import Annotated
 from ..history import Floats, History, shared
 from ..parameters import Confidence, Parameter, RecallTarget
 from ..rule import Outcome, rule
-from ..urns import fewest_missing, p_values, rejects
+from ..statistics.urns import fewest_missing, p_values, rejects
 
 Bias = Annotated[
     float,

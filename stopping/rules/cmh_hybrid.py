@@ -3,7 +3,7 @@ import numpy as np
 from ..history import Floats, History, shared
 from ..parameters import Confidence, RecallTarget
 from ..rule import Outcome, rule
-from ..urns import chance, fewest_missing, rejects
+from ..statistics.urns import chance, fewest_missing, rejects
 from .cmh import cmh
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 
-from ..confidence_sequence import most_includes
-from ..counts import reaches
 from ..history import History, Ints, shared
 from ..parameters import Confidence, RecallTarget
 from ..rule import Outcome, rule
+from ..statistics.confidence_sequence import most_includes
+from ..statistics.counts import reaches
 
 
 @rule(

@@ -3,11 +3,11 @@ from typing import Annotated
 import numpy as np
 from scipy.special import exprel
 
-from ..counts import finite, reaches
 from ..history import Floats, History, shared
 from ..parameters import Confidence, Parameter, RecallTarget, Windows
-from ..point_process import EXPONENTIAL, poisson_quantile, scatter
 from ..rule import Outcome, rule
+from ..statistics.counts import finite, reaches
+from ..statistics.point_process import EXPONENTIAL, poisson_quantile, scatter
 
 
 @rule(

@@ -1,9 +1,9 @@
 import numpy as np
 
-from ..counts import exceeds, finite
 from ..history import History
 from ..parameters import RecallTarget
 from ..rule import Outcome, rule
+from ..statistics.counts import exceeds, finite
 
 
 @rule(

@@ -1,10 +1,10 @@
 import numpy as np
 
-from ..counts import exceeds, finite
 from ..history import Floats, History, shared
 from ..parameters import RecallTarget, Threshold
-from ..quantification import rounds
 from ..rule import Outcome, rule
+from ..statistics.counts import exceeds, finite
+from ..statistics.quantification import rounds
 
 
 @rule(

@@ -3,11 +3,11 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from ..counts import finite, reaches
 from ..history import Bools, Floats, History, shared
 from ..parameters import Confidence, Parameter, RecallTarget, Windows
-from ..point_process import RATES, poisson_quantile, scatter, standard_errors
 from ..rule import Outcome, rule
+from ..statistics.counts import finite, reaches
+from ..statistics.point_process import RATES, poisson_quantile, scatter, standard_errors
 
 RateName = Annotated[str, Parameter("how the rate falls", grid=("power",), choices=tuple(RATES))]
 Process = Annotated[str, Parameter("cox allows for error in the fit", choices=("poisson", "cox"))]

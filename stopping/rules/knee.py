@@ -2,10 +2,10 @@ from typing import Annotated
 
 import numpy as np
 
-from ..gain_curve import smoothed_knee
 from ..history import History
 from ..parameters import Parameter
 from ..rule import Outcome, rule
+from ..statistics.gain_curve import smoothed_knee
 
 Window = Annotated[int, Parameter("records to smooth over", grid=(50, 500, 1000), at_least=2)]
 Ratio = Annotated[float, Parameter("height ratio to exceed", grid=(2, 3, 4, 7), at_least=0)]

@@ -1,8 +1,8 @@
 import numpy as np
 
-from ..gain_curve import chord_knee
 from ..history import History
 from ..rule import Outcome, rule
+from ..statistics.gain_curve import chord_knee
 
 
 @rule(

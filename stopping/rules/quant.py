@@ -1,8 +1,8 @@
-from ..counts import finite
 from ..history import History
 from ..parameters import RecallTarget
-from ..quantification import model_recall
 from ..rule import Outcome, rule
+from ..statistics.counts import finite
+from ..statistics.quantification import model_recall
 
 
 @rule(

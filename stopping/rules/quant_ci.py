@@ -2,11 +2,11 @@ from typing import Annotated
 
 import numpy as np
 
-from ..counts import finite
 from ..history import History
 from ..parameters import Parameter, RecallTarget
-from ..quantification import model_recall
 from ..rule import Outcome, rule
+from ..statistics.counts import finite
+from ..statistics.quantification import model_recall
 from .quant import quant
 
 

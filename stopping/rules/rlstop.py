@@ -2,10 +2,10 @@ from typing import Annotated
 
 import numpy as np
 
-from ..fitted import SHIPPED, FittedFile
 from ..history import History
+from ..learned.fitted import SHIPPED, FittedFile
+from ..learned.policy import Policies, chance_stopped
 from ..parameters import RecallTarget
-from ..policy import Policies, chance_stopped
 from ..rule import Outcome, rule
 
 _FILE = FittedFile("trained policies", key="RLSTOP", parse=Policies.parse)

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..history import History
 from ..parameters import Parameter, RecallTarget
-from ..quantification import rounds
 from ..rule import Outcome, rule
+from ..statistics.quantification import rounds
 
 Inflation = Annotated[float, Parameter("factor on the estimate of the includes", above=0)]
 

@@ -2,7 +2,7 @@ import numpy as np
 
 from ..history import History
 from ..rule import Outcome, rule
-from .safe_phase2 import Run, latest_include, safe_phase2
+from .safe_phase2 import RunLength, latest_include, safe_phase2
 
 
 @rule(
@@ -11,7 +11,7 @@ from .safe_phase2 import Run, latest_include, safe_phase2
     assumes="A second model took over once the first phases were complete, as under the protocol "
     "`safe`. Labels are free of error, so the last phase, a check of exclusions, changes nothing.",
 )
-def safe(history: History, run: Run = 50) -> Outcome:
+def safe(history: History, run: RunLength = 50) -> Outcome:
     """Stop when a second, different model has also met a run of excludes.
 
     Stop if the last `run` records all came after the switch of models, and all were excludes. What

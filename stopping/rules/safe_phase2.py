@@ -2,12 +2,12 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ..counts import reaches
 from ..history import History, Ints
 from ..parameters import Parameter
 from ..rule import Outcome, rule
+from ..statistics.counts import reaches
 
-Run = Annotated[int, Parameter("excludes in a row that end a phase", at_least=1)]
+RunLength = Annotated[int, Parameter("excludes in a row that end a phase", at_least=1)]
 Factor = Annotated[float, Parameter("records to screen for each expected include", at_least=0)]
 Share = Annotated[float, Parameter("least share of the review to screen", at_least=0, at_most=1)]
 
@@ -18,7 +18,9 @@ Share = Annotated[float, Parameter("least share of the review to screen", at_lea
     assumes="Records are screened best first, and any key records named beforehand were found.",
     differs="The full procedure goes on with another model; see SAFE.",
 )
-def safe_phase2(history: History, run: Run = 50, factor: Factor = 2, share: Share = 0.1) -> Outcome:
+def safe_phase2(
+    history: History, run: RunLength = 50, factor: Factor = 2, share: Share = 0.1
+) -> Outcome:
     """Stop where the SAFE procedure ends its screening with the first model.
 
     With `r0 > 0` includes in a finished random start of `n0` records, `E = N*r0/n0`. Stop if

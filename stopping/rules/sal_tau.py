@@ -2,12 +2,12 @@ from typing import Annotated
 
 import numpy as np
 
-from ..counts import finite
 from ..history import WARM_UP, Floats, History, shared
 from ..parameters import Parameter, RecallTarget
-from ..prior_shift import sld
-from ..quantification import recall_and_variance, rounds
 from ..rule import Outcome, rule
+from ..statistics.counts import finite
+from ..statistics.prior_shift import sld
+from ..statistics.quantification import recall_and_variance, rounds
 
 VARIANTS = ("plain", "margin", "ci")
 DAMPINGS = ("tau", "none")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tarstop.evaluate.calibration import Run, calibrate_runs
+from tarstop.evaluate.calibration import FinishedOrder, calibrate_runs
 
 
 def synthetic_runs(n_reviews, seed, repeats=1):
@@ -14,7 +14,9 @@ def synthetic_runs(n_reviews, seed, repeats=1):
         for _ in range(repeats):
             order = np.argsort(-appeal + rng.normal(0, 0.3, n_total))
             positions = np.flatnonzero(order < n_included) + 1
-            runs.append(Run(f"synthetic_{seed}_{review}", int(n_total), positions, "synthetic"))
+            runs.append(
+                FinishedOrder(f"synthetic_{seed}_{review}", int(n_total), positions, "synthetic")
+            )
     return runs
 
 

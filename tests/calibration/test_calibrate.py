@@ -7,7 +7,7 @@ import pytest
 from tarstop.data.errors import InputError
 from tarstop.data.orders import read_orders
 from tarstop.evaluate.calibration import (
-    Run,
+    FinishedOrder,
     calibrate,
     calibrate_runs,
     first_stops,
@@ -58,7 +58,7 @@ def test_reviews_that_set_the_threshold_have_no_say_in_the_score(make_runs):
 
 
 def test_a_review_is_tested_without_its_own_result():
-    runs = [Run(f"r{gap}", 500, np.array([1, 2 + gap])) for gap in (10, 20, 30, 40, 50)]
+    runs = [FinishedOrder(f"r{gap}", 500, np.array([1, 2 + gap])) for gap in (10, 20, 30, 40, 50)]
     result = calibrate_runs(runs, "heuristic-fix", confidences=[0.8])
     [row] = result.summary.to_dicts()
     # The longest gap is the threshold, so only the review that has it can be missed.
@@ -107,7 +107,7 @@ def test_the_number_asked_for_is_enough(make_runs):
 def test_a_fallback_that_misses_too_often_is_made_stricter(tmp_path):
     rng = np.random.default_rng(0)
     orders = (np.sort(rng.choice(2000, 300, replace=False)) + 1 for _ in range(240))
-    runs = [Run(f"r{k % 40}", 2000, positions) for k, positions in enumerate(orders)]
+    runs = [FinishedOrder(f"r{k % 40}", 2000, positions) for k, positions in enumerate(orders)]
     aim = {"recall_target": 0.8, "confidence": 0.9}
     assert missed(runs, cmh.setting(**aim), 0.8).mean() > 0.3
     calibrate_runs(runs, targets=[0.8], confidences=[0.9]).write(path := tmp_path / "random.json")

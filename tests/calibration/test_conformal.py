@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from tarstop.evaluate.calibration import Run, reviews_needed, scored, summarise
-from tarstop.evaluate.calibration.conformal import Climb, conformal_threshold
+from tarstop.evaluate.calibration import FinishedOrder, reviews_needed, scored, summarise
+from tarstop.evaluate.calibration.conformal import RunningMaximum, conformal_threshold
 from tarstop.evaluate.calibration.runs import folds_of
 
 grouped = st.lists(st.lists(st.integers(0, 30), min_size=1, max_size=5), min_size=2, max_size=25)
@@ -46,7 +46,7 @@ def test_the_guarantee_holds_whichever_review_is_the_new_one(groups, confidence)
 
 @given(st.lists(st.sampled_from([-np.inf, 0, 1, 2, np.inf]), min_size=1), st.integers(0, 2))
 def test_a_climb_answers_as_all_the_scores_would(scores, limit):
-    climb = Climb.of(np.array(scores))
+    climb = RunningMaximum.of(np.array(scores))
     first = next((n for n, score in enumerate(scores, 1) if score > limit), -1)
     assert climb.first_above(limit, otherwise=-1) == first
     for n in range(1, len(scores) + 1):
@@ -62,7 +62,12 @@ def test_folds_keep_reviews_whole_and_a_quarter_fits(make_runs, n_reviews):
 
 def test_a_summary_weighs_reviews_alike():
     early, late = np.array([10, 20]), np.array([10, 80])
-    runs = [Run("a", 100, early), Run("b", 100, early), Run("b", 100, late), Run("c", 100, late)]
+    runs = [
+        FinishedOrder("a", 100, early),
+        FinishedOrder("b", 100, early),
+        FinishedOrder("b", 100, late),
+        FinishedOrder("c", 100, late),
+    ]
     stops = scored(runs, 0.9, [0.9], np.array([[30], [60], [79], [80]]))
     [row] = summarise(stops).to_dicts()
     assert (row["n_reviews"], row["n_traces"], row["worst_recall"]) == (3, 4, 0.5)

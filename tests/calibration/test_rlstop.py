@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from tarstop.evaluate.calibration import Run, calibrate_runs, first_stops
+from tarstop.evaluate.calibration import FinishedOrder, calibrate_runs, first_stops
 from tarstop.evaluate.calibration.ppo import Steps, gradient, slice_rewards, train_policy
 from tarstop.stopping import History, RuleError, rlstop
-from tarstop.stopping.policy import activations, chance_stopped, include_shares, states
+from tarstop.stopping.learned.policy import activations, chance_stopped, include_shares, states
 
 
 def policy_file(path, layers):
@@ -22,7 +22,7 @@ def test_states_hold_the_shares_of_whole_slices():
 
 
 def test_rewards_fall_to_the_optimal_slice_and_then_below_zero():
-    rewards = slice_rewards(Run("", 1000, np.array([5, 191])), 0.95)
+    rewards = slice_rewards(FinishedOrder("", 1000, np.array([5, 191])), 0.95)
     assert rewards[[0, 10, 19, 20, 99]] == pytest.approx([1, 0.5, 0.05, -1 / 80, -1])
 
 
@@ -62,7 +62,7 @@ def test_the_gradient_is_that_of_the_published_loss():
 
 @pytest.mark.parametrize("end", [20, 60])
 def test_training_learns_to_stop_when_the_includes_end(end):
-    run = Run("", 200, np.arange(1, end + 1))
+    run = FinishedOrder("", 200, np.arange(1, end + 1))
 
     def stop(steps):
         layers = train_policy([run], 0.95, seed=0, steps=steps)

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tarstop.evaluate.calibration import Run, first_stops
+from tarstop.evaluate.calibration import FinishedOrder, first_stops
 from tarstop.stopping import History, RuleError, calibrated, cmh, parse_setting, rlstop
 from tarstop.stopping.contract import check_rule
-from tarstop.stopping.safety import FEATURES, features, lift
+from tarstop.stopping.learned.label_score import FEATURES, features, lift
 
 AIM = {"recall_target": 0.9, "confidence": 0.9}
 RANKED = [1] * 30 + [0, 0, 1] * 10 + [0] * 240
@@ -81,7 +81,7 @@ def test_a_good_ranking_stops_before_cmh_would():
     ],
 )
 def test_an_unlike_history_is_left_to_cmh(file, n_total, positions, aim, reason):
-    run, aim = Run("", n_total, np.array(positions)), AIM | aim
+    run, aim = FinishedOrder("", n_total, np.array(positions)), AIM | aim
     history = run.history(np.arange(n_total // 2, n_total + 1))
     [outcome] = calibrated.replay(history, [calibrated.setting(calibration=file, **aim)])
     [expected] = cmh.replay(history, [cmh.setting(**aim)])
@@ -91,7 +91,9 @@ def test_an_unlike_history_is_left_to_cmh(file, n_total, positions, aim, reason)
 
 def test_random_orders_nearly_always_stop_where_cmh_does():
     rng = np.random.default_rng(0)
-    runs = [Run("", 800, np.sort(rng.choice(800, 50, replace=False)) + 1) for _ in range(200)]
+    runs = [
+        FinishedOrder("", 800, np.sort(rng.choice(800, 50, replace=False)) + 1) for _ in range(200)
+    ]
     own, baseline = (first_stops(runs, [rule.setting()]) for rule in (calibrated, cmh))
     assert np.mean(own < baseline) < 0.03
 

@@ -231,7 +231,7 @@ def imported_orders(draw):
 @settings(reusing_files, max_examples=25)
 @given(imported_orders())
 def test_export_then_import_gives_the_same_traces(tmp_path, table):
-    from tarstop.evaluate.tables import write_table
+    from tarstop.data.writers.tables import write_table
 
     table.write_parquet(tmp_path / "first.parquet")
     orders = read_orders(tmp_path / "first.parquet")

@@ -9,9 +9,9 @@ import pytest
 
 from tarstop.data.errors import InputError
 from tarstop.data.synthetic import synthetic_review
-from tarstop.rankings import plan_study
-from tarstop.rankings.plan import balanced
-from tarstop.rankings.slurm import Cluster, submit
+from tarstop.rankings import plan_simulations
+from tarstop.rankings.jobs.plan import balanced
+from tarstop.rankings.jobs.slurm import Cluster, submit
 
 AWKWARD = "a b; $(touch pwned) 'c' `d` %j"
 
@@ -78,7 +78,7 @@ def test_a_dry_run_prints_the_options_and_writes_nothing(tar, small_csv, tmp_pat
 def test_the_array_stays_within_the_sites_limit(small_review, db, tmp_path, no_slurm):
     (tmp_path / "scontrol").write_text("#!/bin/sh\necho 'MaxArraySize            = 4'\n")
     (tmp_path / "scontrol").chmod(0o755)
-    submission = submit(plan_study(small_review, repeats=9, db=db), Cluster(), dry_run=True)
+    submission = submit(plan_simulations(small_review, repeats=9, db=db), Cluster(), dry_run=True)
     assert (submission.n_simulations, submission.n_tasks) == (9, 4)
     assert "--array=0-3\n" in submission.rank_script
 
@@ -91,7 +91,7 @@ def test_options_cannot_break_out_of_their_line(options):
 
 def test_shares_are_balanced_by_size_whatever_the_order(db):
     reviews = [synthetic_review(size, name=str(size)) for size in (100, 200, 300, 600)]
-    simulations = plan_study(*reviews, repeats=1, db=db).simulations
+    simulations = plan_simulations(*reviews, repeats=1, db=db).simulations
     shares = balanced(simulations, 2)
     assert [[s.review.name for s in share] for share in shares] == [["600"], ["300", "200", "100"]]
     assert balanced(simulations[::-1], 2) == shares

@@ -7,7 +7,8 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tarstop.evaluate.tables import render, write_table
+from tarstop.commands.printing import render
+from tarstop.data.writers.tables import write_table
 
 
 def test_json_is_strict_and_numbers_stay_numbers():

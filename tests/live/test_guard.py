@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tarstop.evaluate.live import Criterion
 from tarstop.evaluate.live.lift import log_evidence_of_lift
-from tarstop.evaluate.live.screening import INCLUDE, Screening
+from tarstop.evaluate.live.screening import INCLUDE, ScreeningSoFar
 
 
 def test_the_evidence_of_a_single_include():
@@ -44,8 +44,8 @@ def test_checking_a_random_order_every_15_records():
     for _ in range(200):
         marks = rng.permutation(np.repeat([INCLUDE, 0], [200, 1800])).astype(np.int8)
         too_early = np.arange(15, np.flatnonzero(marks)[159] + 1, 15)
-        consents = too_early[criterion.p_values(Screening(marks, 2000), too_early) < 0.05]
+        consents = too_early[criterion.p_values(ScreeningSoFar(marks, 2000), too_early) < 0.05]
         wrong_alone += len(consents) > 0
-        wrong_guarded += any(criterion.ground(Screening(marks[:n], 2000)) for n in consents)
+        wrong_guarded += any(criterion.ground(ScreeningSoFar(marks[:n], 2000)) for n in consents)
     assert wrong_alone > 30
     assert wrong_guarded <= 10

@@ -15,9 +15,9 @@ from sklearn.naive_bayes import MultinomialNB
 
 from tarstop.data.synthetic import synthetic_review
 from tarstop.rankings.corpus import Corpus
+from tarstop.rankings.features.words import word_tfidf
 from tarstop.rankings.models.committee import Boosting, Forest, NaiveBayes, class_weights, resampled
-from tarstop.rankings.models.plain import PlainLogistic
-from tarstop.rankings.words import word_tfidf
+from tarstop.rankings.models.word_logistic import WordLogistic
 
 TERMS = 500
 
@@ -47,7 +47,7 @@ def test_features(corpus_and_labels, terms, options):
 
 
 def test_logistic_regression(corpus_and_labels):
-    pair = PlainLogistic(400, TERMS), LogisticRegression(tol=1e-8)
+    pair = WordLogistic(400, TERMS), LogisticRegression(tol=1e-8)
     ours, expected = probabilities(*pair, *corpus_and_labels)
     assert ours == pytest.approx(expected, abs=0.01)
 

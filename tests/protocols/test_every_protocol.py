@@ -12,7 +12,7 @@ from tarstop.data.review import Review
 from tarstop.evaluate.histories import history_of
 from tarstop.rankings.corpus import Corpus
 from tarstop.rankings.protocols import get_protocol, start
-from tarstop.rankings.screening import Screening
+from tarstop.rankings.screening import SimulatedScreening
 from tarstop.stopping import all_rules
 
 RANKING = [
@@ -81,7 +81,7 @@ def test_row_order_does_not_matter(simulate, review, name):
 @every_protocol
 def test_a_checkpoint_changes_nothing(simulate, review, name):
     corpus, protocol = Corpus(review), get_protocol(name)
-    screening = Screening(corpus, review.labels[corpus.file_rows], seed=0, repeat=1)
+    screening = SimulatedScreening(corpus, review.labels[corpus.file_rows], seed=0, repeat=1)
     protocol.start(screening)
     saved_at = -100
     while not screening.finished:
@@ -97,7 +97,7 @@ def test_late_labels_do_not_change_the_earlier_trace(simulate, review, name):
     trace, labels = simulate(name), review.labels.copy()
     # Known starting records are the first of their class in a random order.
     corpus = Corpus(review)
-    candidates = Screening(corpus, np.ones(300, np.int8), seed=0, repeat=1).known(1, 100)
+    candidates = SimulatedScreening(corpus, np.ones(300, np.int8), seed=0, repeat=1).known(1, 100)
     late = np.setdiff1d(trace.order[150:], corpus.file_rows[candidates])
     labels[late] = 1 - labels[late]
     other = simulate(name, Review("flipped", review.records.with_columns(label=labels)))

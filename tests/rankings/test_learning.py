@@ -12,11 +12,11 @@ from sklearn.metrics import f1_score, recall_score, roc_auc_score
 from sklearn.svm import LinearSVC
 
 from tarstop.data.review import Review
-from tarstop.rankings.calibration import calibrated
 from tarstop.rankings.corpus import Corpus, tfidf
+from tarstop.rankings.features.tokens import stop_words
 from tarstop.rankings.metrics import METRICS
 from tarstop.rankings.models.linear import fit_linear
-from tarstop.rankings.tokens import stop_words
+from tarstop.rankings.platt import calibrated
 
 EXACT = {"fit_intercept": False, "tol": 1e-9, "max_iter": 100_000}
 

@@ -8,15 +8,15 @@ from scipy import stats
 
 from tarstop.data.errors import InputError
 from tarstop.evaluate.report import reliability
+from tarstop.evaluate.report.results import read_results
 from tarstop.evaluate.report.statistics import REVIEWS_TO_SHOW, choose_held_out, share_interval
-from tarstop.evaluate.report.study import read_study
 from tarstop.evaluate.report.views import Views
 from tarstop.store.queries import open_reading
 
 
 def tables_of(db, *protocols):
     with open_reading(db) as store:
-        views = Views(read_study(store, (), protocols, ()))
+        views = Views(read_results(store, (), protocols, ()))
     return views.of_traces(views.study.traces)
 
 
@@ -104,7 +104,7 @@ def test_curves_and_errors_of_one_order(worked):
 
 def test_many_rounds_are_joined_without_losing_a_change_of_model(simulated):
     with open_reading(simulated) as store:
-        views = Views(read_study(store, (), (), ()))
+        views = Views(read_results(store, (), (), ()))
     trace = views.study.traces.row(0, named=True)
     assert views.of_trace(trace)["rounds"].height == trace["n_rounds"]
     rounds = [{"n_seen": n, "model": "sgd" if n == 205 else "svm"} for n in range(400)]

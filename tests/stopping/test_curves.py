@@ -11,7 +11,7 @@ from scipy.signal import savgol_filter
 from scipy.stats import norm, poisson
 
 from tarstop.stopping import curve_fitting, ipp, knee, knee_cg
-from tarstop.stopping.point_process import poisson_quantile
+from tarstop.stopping.statistics.point_process import poisson_quantile
 
 labellings = st.lists(st.sampled_from([0, 0, 1]), min_size=2, max_size=90)
 TOTAL = 3000

@@ -45,9 +45,9 @@ def test_rules_load_no_heavy_library():
         """
 import sys
 from tarstop.stopping import all_rules
-from tarstop.stopping.contract import INPUTS, Screening
+from tarstop.stopping.contract import INPUTS, Case
 import numpy as np
-screening = Screening.of("", np.linspace(1, -5, 300))
+screening = Case.of("", np.linspace(1, -5, 300))
 for rule in all_rules():
     inputs = {name: INPUTS[name](screening, 200) for name in rule.needs}
     rule(screening.labels[:200], 300, **inputs)

@@ -3,8 +3,8 @@
 import pytest
 
 from tarstop import stopping
-from tarstop.stopping.confidence_sequence import most_includes
-from tarstop.stopping.prior_shift import sld
+from tarstop.stopping.statistics.confidence_sequence import most_includes
+from tarstop.stopping.statistics.prior_shift import sld
 
 
 @pytest.mark.parametrize("section", ["cmh", "biased"])

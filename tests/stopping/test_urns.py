@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import hypergeom, nchypergeom_wallenius
 
 from tarstop.stopping import History, cmh
-from tarstop.stopping.urns import fewest_missing, p_values
+from tarstop.stopping.statistics.urns import fewest_missing, p_values
 
 labellings = st.lists(st.sampled_from([0, 0, 0, 1]), min_size=1, max_size=60)
 targets = st.sampled_from(["0.55", "0.8", "0.95", "1"])

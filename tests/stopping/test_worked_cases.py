@@ -10,8 +10,8 @@ from scipy.stats import betabinom, binom
 
 from tarstop import stopping
 from tarstop.stopping import History
-from tarstop.stopping.confidence_sequence import most_includes
-from tarstop.stopping.prior_shift import sld
+from tarstop.stopping.statistics.confidence_sequence import most_includes
+from tarstop.stopping.statistics.prior_shift import sld
 
 
 def stops(rule, labels, n_total=None, inputs=None, **params):

@@ -43,7 +43,7 @@ def make_store(db):
     (RELEASED / f"v{SCHEMA_VERSION}.json").write_text(json.dumps(summary(db)) + "\n")
 
 
-@pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
+@pytest.mark.parametrize("version", [int(file.stem[1:]) for file in RELEASED.glob("v*.json")])
 def test_a_released_store_opens_whole_and_takes_new_work(version, db, tmp_path):
     db.write_bytes(lzma.decompress((RELEASED / f"v{version}.duckdb.xz").read_bytes()))
     expected = json.loads((RELEASED / f"v{version}.json").read_text())

@@ -10,17 +10,17 @@ import numpy as np
 import polars as pl
 import pytest
 
+from tarstop.data.cores import allotted_cores
 from tarstop.data.errors import InputError
 from tarstop.data.review import Review
 from tarstop.data.synthetic import synthetic_review
 from tarstop.data.trace import DRAW
 from tarstop.evaluate.replay import stop
 from tarstop.evaluate.summary import evaluate
-from tarstop.rankings import plan_study, rank
+from tarstop.rankings import plan_simulations, rank
 from tarstop.store import add_reviews, add_traces, merge, parts, remove, sql, status
 from tarstop.store.connection import open_store
 from tarstop.store.traces import load_trace
-from tarstop.store.workers import allotted_cores
 
 PROMISED = {
     "datasets": "dataset review n_total n_included",
@@ -49,7 +49,7 @@ def test_the_promised_columns_exist_and_every_column_is_described(filled):
 
 
 def test_a_trace_survives_a_part_and_the_store(db, tmp_path, small_review, quick):
-    [simulation] = plan_study(small_review, options=quick["options"], repeats=1).simulations
+    [simulation] = plan_simulations(small_review, options=quick["options"], repeats=1).simulations
     draws = np.array([(1, 61, 61, 4, 0.5), (2, 61, 3, 0, 2.0)], DRAW)
     trace = dataclasses.replace(simulation.run(), draws=draws)
     parts.write_trace(tmp_path, trace)
@@ -105,7 +105,7 @@ def test_sql_gives_repeated_names_and_unusual_types(filled):
 
 
 def test_removing_a_dataset_forgets_its_unfinished_plans(db, small_review, quick):
-    plan_study(small_review, options=quick["options"], db=db).run(jobs=1, shard=(1, 3))
+    plan_simulations(small_review, options=quick["options"], db=db).run(jobs=1, shard=(1, 3))
     remove(["small"], db=db)
     assert status(db=db).is_empty()
 
@@ -163,7 +163,7 @@ def test_removal_takes_the_decisions_along(filled, contents):
 
 @pytest.mark.parametrize("kind", ["trace", "review"])
 def test_a_truncated_part_is_set_aside_and_redone(db, small_review, quick, kind):
-    study = plan_study(small_review, options=quick["options"], db=db)
+    study = plan_simulations(small_review, options=quick["options"], db=db)
     study.run(jobs=1, shard=(1, 1))
     part = next(iter(parts.waiting(db, kind).values()))
     part.write_bytes(part.read_bytes()[:-100])

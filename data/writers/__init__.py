@@ -1,0 +1,1 @@
+"""Files that we write for people and for other programs."""

@@ -1,0 +1,1 @@
+"""Plans simulations, and runs them in worker processes or on Slurm."""

@@ -1,0 +1,141 @@
+"""Runs the missing simulations of a study, here or on a cluster."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from tqdm import tqdm
+
+from ...data.errors import InputError
+from ...data.files import published
+from ...data.readers import ReadOptions
+from ...defaults import CHECKPOINT_SECONDS, PROTOCOL, REPEATS, SEED
+from ...store import ledger, list_traces, merge, parts
+from ...store.connection import StoreBusy
+from ...store.files import StorePath, beside, store_path
+from ..protocols import get_protocol
+from ..simulation import Simulation
+from .plan import (
+    AS_IN_PAPER,
+    MAX_SIMULATIONS,
+    Eligibility,
+    ReviewSource,
+    announce,
+    balanced,
+    choose_reviews,
+    missing,
+    simulations_of,
+)
+from .workers import n_workers, raise_failures, run_all
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    simulations: list[Simulation]
+    store: Path
+
+    def run(
+        self,
+        jobs: int | None = None,
+        shard: tuple[int, int] | None = None,
+        checkpoint_every: float = CHECKPOINT_SECONDS,
+    ) -> pl.DataFrame:
+        """Run what is missing; return one row per simulation.
+
+        Shard (i, n) runs the ith of n shares, from 1, and leaves its results waiting for a merge.
+        """
+        index, count = shard or (1, 1)
+        if not 1 <= index <= count <= MAX_SIMULATIONS:
+            raise InputError(f"There is no shard {index}/{count}. Shards count from 1, as in 1/8.")
+        own = balanced(self.simulations, count)[index - 1]
+        todo = missing(own, self.store)
+        workers = n_workers(jobs, len(todo))
+        log.info("%d of %d simulations to run.", len(todo), len(own))
+        announce(self.simulations, todo, self.store)
+        failures = run_simulations(todo, self.store, workers, checkpoint_every, isolate=bool(shard))
+        names = {}
+        try:
+            if shard:
+                log.info("Once every shard has finished, run `tar store merge`.")
+            elif len(failures) < len(own):
+                merge(db=self.store)
+                names = dict(list_traces(db=self.store).select("trace_id", "dataset").rows())
+        except StoreBusy as busy:
+            log.warning("%s The results wait beside it for `tar store merge`.", busy.holder)
+        raise_failures(failures, "simulations")
+        fresh = {simulation.id for simulation in todo}
+        rows = [(*simulation.row, simulation.id in fresh) for simulation in own]
+        table = pl.DataFrame(rows, ledger.COLUMNS | {"new": pl.Boolean}, orient="row")
+        # Only the store knows whether this version of a review has the plain name.
+        return table.with_columns(
+            dataset=pl.col("trace_id").replace_strict(names, default=pl.col("dataset"))
+        )
+
+
+def plan_simulations(
+    *sources: ReviewSource,
+    protocol: str = PROTOCOL,
+    options: Mapping[str, Any] | None = None,
+    repeats: int = REPEATS,
+    seed: int = SEED,
+    tune: bool = True,
+    min_records: int | None = None,
+    min_prevalence: float | None = None,
+    min_abstracts: float | None = None,
+    as_in_paper: bool = False,
+    reading: ReadOptions | None = None,
+    db: StorePath = None,
+) -> Plan:
+    """Sources are reviews, files, folders or dataset names. `options` are the protocol's."""
+    store = store_path(db)
+    options = dict(options or {}) if tune else {**(options or {}), "trials": 0}
+    configured = get_protocol(protocol, **options)
+    least = {"records": min_records, "prevalence": min_prevalence, "abstracts": min_abstracts}
+    stated = {name: value for name, value in least.items() if value is not None}
+    eligibility = replace(AS_IN_PAPER if as_in_paper else Eligibility(), **stated)
+    reviews = choose_reviews(sources, eligibility, store, reading)
+    return Plan(simulations_of(reviews, configured, repeats, seed), store)
+
+
+def rank(*sources: ReviewSource, jobs: int | None = None, **study: Any) -> pl.DataFrame:
+    """Simulate screening and store the traces: `plan_simulations`, then `Plan.run`."""
+    return plan_simulations(*sources, **study).run(jobs)
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)):
+        raise InputError(f"Cannot read the shard {text!r}. Write I/N, as in 1/8.")
+    return int(match[1]), int(match[2])
+
+
+def run_simulations(
+    todo: Sequence[Simulation], store: Path, workers: int, checkpoint_every: float, isolate: bool
+) -> list[tuple[str, Exception]]:
+    """Leave a part for each simulation that finishes, and return the failures."""
+    failures = []
+    results = run_all(partial(_simulate, store, checkpoint_every), todo, workers, isolate)
+    with tqdm(total=len(todo), desc="Ranking", unit="run", disable=None if todo else True) as bar:
+        for number, (simulation, error) in enumerate(results, start=1):
+            bar.update()
+            if bar.disable:
+                outcome = "failed" if error else "done"
+                log.info("[%d/%d] %s: %s", number, len(todo), simulation, outcome)
+            if error:
+                failures.append((str(simulation), error))
+                with published(ledger.failure_file(store, simulation.id)) as draft:
+                    draft.write_text(f"{type(error).__name__}: {error}", "utf-8")
+    return failures
+
+
+def _simulate(store: Path, checkpoint_every: float, simulation: Simulation) -> None:
+    ledger.failure_file(store, simulation.id).unlink(missing_ok=True)
+    checkpoint = ledger.checkpoint_file(store, simulation.id)
+    parts.write_trace(beside(store, "parts"), simulation.run(checkpoint, checkpoint_every))
+    checkpoint.unlink(missing_ok=True)

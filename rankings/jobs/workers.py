@@ -1,0 +1,118 @@
+"""Worker processes, one thread each. They compute; only their parent opens the store."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from itertools import islice
+from typing import Any, TypeVar
+
+from loky import ProcessPoolExecutor
+from threadpoolctl import threadpool_limits
+
+from ... import plugins
+from ...data.cores import allotted_cores
+from ...data.errors import InputError, JobsFailed
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_ONE_THREAD = {
+    f"{library}_THREADS": "1"
+    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "POLARS_MAX", "NUMBA_NUM")
+}
+
+
+def n_workers(asked: int | None, n_jobs: int) -> int:
+    if asked is not None and asked < 1:
+        raise InputError(f"--jobs must be at least 1, not {asked}.")
+    return min(asked or allotted_cores(), n_jobs)
+
+
+def run_all(
+    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int, isolate: bool = False
+) -> Iterator[tuple[Job, Result | Exception]]:
+    """Each job with its result or its failure, as they finish. Jobs are taken only when needed.
+
+    A single worker is this process, unless `isolate` asks that a killed job spare the others.
+    """
+    if workers > 1 or isolate:
+        yield from _in_processes(work, iter(jobs), workers)
+        return
+    for job in jobs:
+        try:
+            result = _on_one_thread(work, job)
+        except Exception as error:
+            result = error
+        yield job, result
+
+
+def raise_failures(failures: Sequence[tuple[str, Exception]], kind: str) -> None:
+    """Report the named jobs that failed, once all the others are safe."""
+    if failures:
+        name, error = failures[0]
+        users = isinstance(error, InputError | OSError)
+        cause = error if users else f"{type(error).__name__}: {error}"
+        message = (
+            f"{len(failures)} of the {kind} failed; any others are kept. First, {name}: {cause}"
+        )
+        raise (InputError if users else JobsFailed)(message) from error
+
+
+def _in_processes(
+    work: Callable[[Job], Result], jobs: Iterator[Job], workers: int
+) -> Iterator[tuple[Job, Result | Exception]]:
+    # A pool for each worker, so that one killed for its memory takes no other job with it.
+    running: dict[Future[Any], tuple[Job, ProcessPoolExecutor]] = {}
+    idle: list[ProcessPoolExecutor] = []
+
+    def fill() -> None:
+        for job in islice(jobs, workers - len(running)):
+            pool = idle.pop() if idle else _pool()
+            running[pool.submit(_on_one_thread, work, job)] = job, pool
+
+    try:
+        fill()
+        while running:
+            future = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            job, pool = running.pop(future)
+            error = future.exception()
+            if error:
+                pool.shutdown(kill_workers=True)
+            else:
+                idle.append(pool)
+            fill()
+            yield job, error if isinstance(error, Exception) else future.result()
+    finally:
+        for pool in [*idle, *(pool for _, pool in running.values())]:
+            pool.shutdown(kill_workers=pool not in idle)
+
+
+def _pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(
+        1, env=_ONE_THREAD, initializer=_set_up, initargs=(os.getpid(), plugins.packed())
+    )
+
+
+def _set_up(parent: int, packed_plugins: bytes) -> None:
+    _follow(parent)
+    plugins.unpack(packed_plugins)
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
+    with threadpool_limits(1):
+        return work(job)

@@ -1,0 +1,1 @@
+"""A live review that we rank: from the search results to the PRISMA numbers."""

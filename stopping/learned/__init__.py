@@ -1,0 +1,1 @@
+"""What the rules that learn from past reviews load."""

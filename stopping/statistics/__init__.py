@@ -1,0 +1,1 @@
+"""The mathematics behind the rules: urns, recapture, point processes and fits."""

@@ -7,8 +7,8 @@ import os
 import sys
 
 COMMANDS = (
-    "calibrate", "check", "data", "demo", "evaluate", "methods", "rank", "report", "run", "sample",
-    "sql", "status", "stop", "store", "trace", "version",
+    "calibrate", "check", "compare", "data", "demo", "evaluate", "methods", "rank", "report", "run",
+    "sample", "screen", "sql", "status", "stop", "store", "trace", "version",
 )  # fmt: skip
 
 

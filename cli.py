@@ -6,7 +6,7 @@ import sys
 
 from typer import Context, Typer
 
-from .commands import calibrate, check, data, rank, results, stop, store, trace
+from .commands import calibrate, check, data, dedupe, rank, results, screen, stop, store, trace
 from .data.errors import InputError, JobsFailed
 from .data.writers.text import printable
 
@@ -20,6 +20,8 @@ app = Typer(
 )
 for commands in (check, rank, stop, results, calibrate):
     app.add_typer(commands.app)
+data.app.add_typer(dedupe.app)
+app.add_typer(screen.app, name="screen")
 app.add_typer(data.app, name="data")
 app.add_typer(trace.app, name="trace")
 app.add_typer(store.app, name="store")

@@ -1,0 +1,5 @@
+"""Merging searches: `tar data dedupe`."""
+
+from typer import Typer
+
+app = Typer()

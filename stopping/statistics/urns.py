@@ -12,11 +12,14 @@ from numpy.typing import ArrayLike
 
 from ..history import Floats, Ints
 from ..parameters import exact
-from .compiled import kernel
+from .on_demand import OnDemand
 
 # Relative rounding errors are well below this, so a p-value this near its limit may be a tie.
 TIE = 1e-9
 BIASED_TIE = 1e-6
+
+_FEW_CHECKPOINTS = 64
+_LOG_FACTORIALS = np.array([math.lgamma(k + 1) for k in range(200)])
 
 
 def fewest_missing(n_found: Any, recall_target: float) -> Any:
@@ -48,13 +51,13 @@ def p_values(
     n_found = starts.searchsorted(checkpoints, side="right") - 1
     p = np.empty(len(checkpoints))
     # With None, numba does not compile the biased urn at all.
-    _curve(
-        starts, int(n_total), checkpoints, n_found, missing, None if bias == 1 else 1.0 * bias, p
-    )
+    odds = None if bias == 1 else float(bias)
+    is_small = odds is None and len(checkpoints) <= _FEW_CHECKPOINTS
+    fill = _fill_curve if is_small else _fill_curve.compiled
+    fill(starts, int(n_total), checkpoints, n_found, missing, odds, p)
     return p
 
 
-@kernel
 def _curve(
     starts: Ints,
     n_total: int,
@@ -70,17 +73,17 @@ def _curve(
     fewest includes and most excludes, and most blocks are passed over after one evaluation.
     """
     for at in range(len(p)):
-        n, r, missing = n_seen[at], n_found[at], n_missing[at]
+        n, r, missing = int(n_seen[at]), int(n_found[at]), int(n_missing[at])
         others = n_total - n - missing
         if missing <= 0 or others < 0:
             p[at] = 1.0 if missing <= 0 else 0.0
             continue
         x = _promising_window(starts, n, r, missing, others, 1.0 if bias is None else bias)
-        best = chance(x, n - starts[r - x] - x, missing, others, bias)
+        best = chance(x, n - int(starts[r - x]) - x, missing, others, bias)
         first, size = 0, 1
         while first <= r and best > 0:
             last = first + size - 1 if first + size <= r else r
-            bound = chance(first, n - starts[r - last] - last, missing, others, bias)
+            bound = chance(first, n - int(starts[r - last]) - last, missing, others, bias)
             if bound >= best:
                 first, size = last + 1, 2 * size
             elif first == last:
@@ -90,13 +93,12 @@ def _curve(
         p[at] = best
 
 
-@kernel
 def _promising_window(starts: Ints, n: int, r: int, missing: int, others: int, bias: float) -> int:
     """A good first guess, from a normal approximation to the race in `_wallenius`."""
     guess, lowest, x = 0, math.inf, 0
     a, b = missing - 0.5, others + 0.5
     while x <= r:
-        e = n - starts[r - x] - x
+        e = n - int(starts[r - x]) - x
         lead = math.log1p((x + 1) / a) / bias - math.log1p(e / b)
         z = lead / math.sqrt((x + 1) / (a * (a + x + 1) * bias * bias) + e / (b * (b + e)))
         if z < lowest:
@@ -105,7 +107,6 @@ def _promising_window(starts: Ints, n: int, r: int, missing: int, others: int, b
     return guess
 
 
-@kernel
 def chance(x: int, e: int, missing: int, others: int, bias: float | None) -> float:
     """The probability of at most x includes in x + e draws."""
     if e == 0:
@@ -117,7 +118,6 @@ def chance(x: int, e: int, missing: int, others: int, bias: float | None) -> flo
     return 1 - _hypergeometric_tail(e - 1.0, x + 1.0, others + 1.0, missing - 1.0)
 
 
-@kernel
 def _hypergeometric_tail(x: float, e: float, missing: float, others: float) -> float:
     """Sums from x downwards, so x should be below the mean."""
     # The four counts can be paired in two ways. The one with fewer factors is more accurate.
@@ -132,19 +132,25 @@ def _hypergeometric_tail(x: float, e: float, missing: float, others: float) -> f
     return math.exp(log_mass) * total
 
 
-@kernel
 def _log_choose(n: float, k: float) -> float:
     k, rest = (k, n - k + 1) if 2 * k < n else (n - k, k + 1)
     if rest < 100:
-        return math.lgamma(n + 1) - math.lgamma(rest) - math.lgamma(k + 1)
+        return _log_factorial(n) - _log_factorial(rest - 1) - _log_factorial(k)
     # Stirling's series, as a difference: two large values of lgamma would cancel.
     u, v = 1 / (n + 1), 1 / rest
     series = (u - v) / 12 - (u * u * u - v * v * v) / 360
     falling = (rest - 0.5) * math.log1p(k * v) + k * (math.log(n + 1) - 1) + series
-    return falling - math.lgamma(k + 1)
+    return falling - _log_factorial(k)
 
 
-@kernel
+def _log_factorial(k: float) -> float:
+    """Python's and numba's lgamma differ in the last digit, and a p-value must not."""
+    if k < len(_LOG_FACTORIALS):
+        return float(_LOG_FACTORIALS[int(k)])
+    series = 1 / (12 * k) - 1 / (360 * k * k * k)
+    return (k + 0.5) * math.log(k) - k + 0.5 * math.log(2 * math.pi) + series
+
+
 def _wallenius(x: float, e: float, missing: float, others: float, bias: float) -> float:
     """Wallenius' urn is a race in which each record is drawn after an exponential time.
 
@@ -159,7 +165,6 @@ def _wallenius(x: float, e: float, missing: float, others: float, bias: float) -
 Runner = tuple[float, float, float]
 
 
-@kernel
 def _upset(slow: Runner, fast: Runner) -> float:
     """The probability that `slow` finishes first, to about eight significant digits.
 
@@ -196,7 +201,6 @@ def _upset(slow: Runner, fast: Runner) -> float:
     return total * spacing
 
 
-@kernel
 def _push(runner: Runner, t: float) -> tuple[float, float]:
     """The slope and curvature of steps * log(1 - exp(-rate * t))."""
     steps, _, rate = runner
@@ -204,7 +208,6 @@ def _push(runner: Runner, t: float) -> tuple[float, float]:
     return steps * rate * odds, steps * rate * rate * odds * (1 + odds)
 
 
-@kernel
 def _tail(runner: Runner, t: float, log_ways: float, finished: bool) -> float:
     """The probability that a runner has (or has not) finished at time t: a binomial tail."""
     steps, left, rate = runner
@@ -222,3 +225,9 @@ def _tail(runner: Runner, t: float, log_ways: float, finished: bool) -> float:
         total += term
         down, up = down - 1, up + 1
     return mass * total if early == finished else 1 - mass * total
+
+
+_fill_curve = OnDemand(
+    _curve, _promising_window, chance, _hypergeometric_tail, _log_choose, _log_factorial,
+    _wallenius, _upset, _push, _tail,
+)  # fmt: skip

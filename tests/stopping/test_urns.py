@@ -1,5 +1,7 @@
 """CMH's p-values against exact fractions and SciPy, over every window."""
 
+import subprocess
+import sys
 from fractions import Fraction
 from math import comb
 
@@ -124,3 +126,15 @@ def test_p_falls_as_more_includes_are_supposed_missing(labels, left):
 def test_p_falls_with_the_bias(labels, left):
     p = [cmh(labels, len(labels) + left, bias=bias).p_value for bias in (0.5, 1, 2, 10)]
     assert (np.diff(p) <= 1e-8).all()
+
+
+def test_one_decision_needs_no_numba_and_has_the_digits_of_a_compiled_replay():
+    labels = declining(np.random.default_rng(3), 3000).tolist()
+    ends = list(range(30, 3001, 30))
+    script = (
+        f"import sys; from tarstop.stopping import cmh; labels = {labels}\n"
+        f"print([cmh(labels[:n], 3500).p_value for n in {ends[::10]}], 'numba' in sys.modules)"
+    )
+    [replay] = cmh.replay(History.of(labels, 3500, checkpoints=ends), [cmh.setting()])
+    printed = subprocess.check_output([sys.executable, "-Pc", script], text=True)
+    assert printed == f"{replay.score[::10].tolist()} False\n"

@@ -18,6 +18,9 @@ from .on_demand import OnDemand
 TIE = 1e-9
 BIASED_TIE = 1e-6
 
+Range = tuple[float, float]
+
+_ANY = (0.0, math.inf)
 _FEW_CHECKPOINTS = 64
 _LOG_FACTORIALS = np.array([math.lgamma(k + 1) for k in range(200)])
 
@@ -79,11 +82,14 @@ def _curve(
             p[at] = 1.0 if missing <= 0 else 0.0
             continue
         x = _promising_window(starts, n, r, missing, others, 1.0 if bias is None else bias)
-        best = chance(x, n - int(starts[r - x]) - x, missing, others, bias)
+        best = chance(x, n - int(starts[r - x]) - x, missing, others, bias, _ANY)
         first, size = 0, 1
         while first <= r and best > 0:
             last = first + size - 1 if first + size <= r else r
-            bound = chance(first, n - int(starts[r - last]) - last, missing, others, bias)
+            e = n - int(starts[r - last]) - last
+            # Only a single window that beats the best needs all its digits.
+            wanted = (best / 4 if first < last else 0.0, best)
+            bound = chance(first, e, missing, others, bias, wanted)
             if bound >= best:
                 first, size = last + 1, 2 * size
             elif first == last:
@@ -107,12 +113,17 @@ def _promising_window(starts: Ints, n: int, r: int, missing: int, others: int, b
     return guess
 
 
-def chance(x: int, e: int, missing: int, others: int, bias: float | None) -> float:
-    """The probability of at most x includes in x + e draws."""
+def chance(
+    x: int, e: int, missing: int, others: int, bias: float | None, wanted: Range = _ANY
+) -> float:
+    """The probability of at most x includes in x + e draws.
+
+    Where the result lies outside the `wanted` range, it may be only a lower bound.
+    """
     if e == 0:
         return 1.0
     if bias is not None:
-        return _wallenius(float(x), float(e), float(missing), float(others), bias)
+        return _wallenius(float(x), float(e), float(missing), float(others), bias, wanted)
     if x * others < e * missing:
         return _hypergeometric_tail(float(x), float(e), float(missing), float(others))
     return 1 - _hypergeometric_tail(e - 1.0, x + 1.0, others + 1.0, missing - 1.0)
@@ -151,21 +162,23 @@ def _log_factorial(k: float) -> float:
     return (k + 0.5) * math.log(k) - k + 0.5 * math.log(2 * math.pi) + series
 
 
-def _wallenius(x: float, e: float, missing: float, others: float, bias: float) -> float:
+def _wallenius(
+    x: float, e: float, missing: float, others: float, bias: float, wanted: Range
+) -> float:
     """Wallenius' urn is a race in which each record is drawn after an exponential time.
 
     There are at most x includes in the draws if the e-th exclude comes before the (x+1)-th include.
     """
     includes, excludes = (x + 1, missing, bias), (e, others + 1, 1.0)
     if math.log1p((x + 1) / missing) < bias * math.log1p(e / (others + 1)):
-        return _upset(excludes, includes)
-    return 1 - _upset(includes, excludes)
+        return _upset(excludes, includes, wanted)
+    return 1 - _upset(includes, excludes, _ANY)
 
 
 Runner = tuple[float, float, float]
 
 
-def _upset(slow: Runner, fast: Runner) -> float:
+def _upset(slow: Runner, fast: Runner, wanted: Range) -> float:
     """The probability that `slow` finishes first, to about eight significant digits.
 
     A runner (steps, left, rate) finishes at its last step; `left` records remain before that step.
@@ -196,6 +209,8 @@ def _upset(slow: Runner, fast: Runner) -> float:
             )
             term = t * math.exp(log_density) * _tail(blunt, t, log_ways, not slow_is_sharp)
             total += term
+            if not wanted[0] <= total * spacing <= wanted[1]:
+                return total * spacing
             t *= factor
         t, factor = peak / factor, 1 / factor
     return total * spacing

@@ -3,6 +3,7 @@
 That happens before any slow import, since package managers and job scripts call `tar` often.
 """
 
+import io
 import os
 import sys
 
@@ -22,24 +23,45 @@ def tar() -> None:
 def tarstop() -> None:
     # Work is spread over processes, so idle BLAS threads would only burn time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _redirect_as_utf8()
     from .cli import main
 
     main()
 
 
+def _redirect_as_utf8() -> None:
+    """Files and pipes get the same bytes on every system. A terminal keeps its own encoding."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
 def is_ours(arguments: list[str]) -> bool:
     if arguments in ([], ["--help"], ["-h"]):
         return True
-    word = arguments[0].lower()
-    if word in COMMANDS or word.partition("=")[0] == "--db":
-        return True
-    # None of our commands has an f, and nearly every bundle of archive options does.
-    if word.startswith("-") or "f" in word:
+    word = arguments[0]
+    if word.startswith("-"):
+        return word.partition("=")[0] == "--db"
+    return not _is_option_bundle(word) or _resembles_a_command(word.lower())
+
+
+def _is_option_bundle(word: str) -> bool:
+    """Whether the word reads as the archiver's options without their dash, as `xzf` does."""
+    # Neither GNU's archiver nor BSD's has an option e, and both take one operation at a time.
+    n_operations = sum(letter in "Acdrtux" for letter in word)
+    if not word.isalnum() or "e" in word or n_operations > 1:
+        return False
+    # Options that are rare in bundles but common in words, such as `list` and `plot`.
+    n_rare = sum(letter in "agilnos" for letter in word)
+    return word.endswith("f") or (n_rare < 2 and (n_operations == 1 or "f" in word))
+
+
+def _resembles_a_command(word: str) -> bool:
+    if "f" in word:  # none of our commands has one, and nearly every bundle does
         return False
     from difflib import get_close_matches
 
-    swapped = any(sorted(word) == sorted(command) for command in COMMANDS)
-    return swapped or bool(get_close_matches(word, COMMANDS, cutoff=0.75))
+    return bool(get_close_matches(word, COMMANDS, cutoff=0.75))
 
 
 def _hand_over() -> None:

@@ -1,14 +1,19 @@
 """Files that we write or keep for ourselves, and small files of settings."""
 
+import logging
 import os
 import tomllib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from .errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -28,8 +33,21 @@ def published(path: Path) -> Iterator[Path]:
 
 
 def cache_folder() -> Path:
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    return Path(os.environ.get("TARSTOP_CACHE") or user_cache / "tarstop").expanduser()
+    """Where downloads and embeddings are kept. Without a writable home, that is only until exit."""
+    if chosen := os.environ.get("TARSTOP_CACHE"):
+        return Path(chosen).expanduser()
+    try:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "tarstop").expanduser()
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):  # the latter for a user who has no home at all
+        return Path(_temporary_cache().name)
+    return folder if os.access(folder, os.W_OK) else Path(_temporary_cache().name)
+
+
+@cache
+def _temporary_cache() -> TemporaryDirectory[str]:
+    log.warning("The usual cache folder cannot be written. To keep a cache, set TARSTOP_CACHE.")
+    return TemporaryDirectory(prefix="tarstop-", ignore_cleanup_errors=True)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Worker processes, one thread each. They compute; only their parent opens the store."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -105,12 +106,22 @@ def _follow(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        wait_for_parent(parent)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+
+
+def wait_for_parent(parent_id: int) -> None:
+    """Return once the process that started this worker has ended."""
+    parent = multiprocessing.parent_process()
+    # Windows goes on reporting a dead parent's id, but there loky gives us a handle to wait on.
+    if parent and parent.sentinel is not None:
+        parent.join()
+    else:
+        while os.getppid() == parent_id:
+            time.sleep(0.2)
 
 
 def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -11,6 +12,7 @@ from typer.main import get_command
 
 from tarstop.__main__ import COMMANDS, is_ours
 from tarstop.cli import app
+from tarstop.commands.program import with_program_name
 
 BIN = Path(sys.executable).parent
 
@@ -18,6 +20,21 @@ BIN = Path(sys.executable).parent
 @pytest.mark.parametrize("line", ["", "--help", "rank x", "rnak", "slq", "evalute", "STOP", "chek"])
 def test_our_commands_and_near_misses_stay(line):
     assert is_ours(line.split())
+
+
+UNKNOWN = """help list plot init import export fetch add info find config train dedupe simulate foo
+ls show load install test start upgrade export.csv rnk dmo"""
+BUNDLES = "zxvf jxf xvfz cJf caf xaf xopf xvvf Af df uvf tzvf cfz xpSf fx zf xzfC cbf"
+
+
+@pytest.mark.parametrize("word", [*COMMANDS, *UNKNOWN.split()])
+def test_words_stay_whether_or_not_they_are_commands(word):
+    assert is_ours([word, "a.csv"])
+
+
+@pytest.mark.parametrize("bundle", BUNDLES.split())
+def test_bundles_of_archive_options_leave(bundle):
+    assert not is_ours([bundle, "a.tar"])
 
 
 @pytest.mark.parametrize(
@@ -59,3 +76,26 @@ def test_help_loads_no_heavy_library():
 
 def test_a_near_miss_gets_a_suggestion(tar):
     assert "rank" in tar("rnak", status=2).stderr
+
+
+def test_an_unknown_word_gets_our_error(tar):
+    assert "No such command 'list'" in tar("list", status=2).stderr
+
+
+def test_redirected_output_is_utf8_in_any_locale(tar, small_csv):
+    tar("data", "add", small_csv)
+    query = ("sql", "SELECT chr(252) || chr(946) AS title", "--format")
+    as_on_windows = {"env": {"PYTHONIOENCODING": "cp1252"}, "encoding": "utf-8"}
+    assert tar(*query, "csv", **as_on_windows).stdout == "title\nüβ\n"
+    assert json.loads(tar(*query, "json", **as_on_windows).stdout) == [{"title": "üβ"}]
+
+
+@pytest.mark.parametrize(
+    ("started", "on_path", "shown"),
+    [("tar", True, "tar"), ("tar", False, "tarstop"), ("tarstop", True, "tarstop")],
+)
+def test_advice_says_tar_only_where_that_is_ours(monkeypatch, started, on_path, shown):
+    monkeypatch.setattr(sys, "argv", [str(BIN / started)])
+    monkeypatch.setenv("PATH", str(BIN) if on_path else os.defpath)
+    advice = "No column 'coal tar sample'. Run `{0} data show`, or:\n    {0} check a.csv"
+    assert with_program_name(advice.format("tar")) == advice.format(shown)

@@ -1,0 +1,151 @@
+"""The metrics of stops, and their means and intervals. Every table of results is made from these.
+
+One stop's metrics are the formulas of the view `stops`. Over many stops, each review weighs the
+same: its runs are averaged first, so repeats and versions of a review count once.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import betaincinv, stdtrit
+
+from ..stopping.parameters import DECIMALS
+
+Floats = NDArray[np.float64]
+
+TAIL = 0.025  # on each side of an interval
+DIGITS = 12  # means are rounded, so that the order of summing cannot decide a tie or a threshold
+WEIGHTING = "Each review weighs the same, however many runs it has."
+AVERAGED = (
+    "recall",
+    "effort",
+    "work_saved",
+    "extra_work",
+    "additional_work",
+    "missed_recall",
+    "overshoot",
+    "wss",
+    "loss_er",
+    "recall_error",
+    "triggered",
+)
+WITH_DEVIATION = ("recall", "effort", "wss", "loss_er", "recall_error")
+
+_OPTIONAL = {
+    "sample_includes": pl.lit(0),
+    "sample_excludes": pl.lit(0),
+    "n_catch_up": pl.lit(None, pl.Int32),
+    "in_sample": pl.lit(False),
+    "fell_back": pl.lit(False),
+}
+
+
+def with_metrics(counts: pl.DataFrame) -> pl.DataFrame:
+    """Add the metrics of the view `stops` to a frame with a row for each stop.
+
+    It needs `n_total`, `n_included`, `recall_target`, `n_optimal`, `n_stop` and `n_found`. The
+    other columns of the table `first_stops` are optional.
+    """
+    absent = {name: value for name, value in _OPTIONAL.items() if name not in counts.columns}
+    stops = counts.lazy().with_columns(**absent, n_needed=includes_to_find())
+    for formula in _formulas():
+        stops = stops.with_columns(formula)
+    return stops.collect()
+
+
+def includes_to_find() -> pl.Expr:
+    """ceil(`recall_target` * `n_included`), in exact arithmetic."""
+    scale = 10**DECIMALS
+    target = (pl.col("recall_target") * scale).round().cast(pl.Int64)
+    return ((pl.col("n_included") * target + scale - 1) // scale).cast(pl.Int32)
+
+
+@cache
+def _formulas() -> list[pl.Expr]:
+    views = files("tarstop.store").joinpath("views.sql").read_text("utf-8")
+    view = views.partition("CREATE VIEW stops ")[2].partition(";\n")[0]
+    return [pl.sql_expr(formula) for formula in re.findall(r"^ +(.* AS \w+), -- ", view, re.M)]
+
+
+def by_review(stops: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """For each review and value of `keys`, the means of its runs."""
+    return stops.group_by(*keys, "review").agg(
+        pl.col(AVERAGED).mean(), reliability=pl.col("target_met").mean()
+    )
+
+
+def summarise(stops: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """For each value of `keys`, the means over reviews of stops that have their metrics.
+
+    `reliability` is the mean of `target_met`, and `missed` is the rest. It and `work_saved` have
+    95% intervals (`_low`, `_high`). Standard deviations (`_sd`), percentiles and `worst_recall`
+    describe the spread of single runs.
+    """
+    means = (
+        by_review(stops, keys)
+        .group_by(keys)
+        .agg(
+            pl.col("reliability", *AVERAGED).mean().round(DIGITS),
+            standard_error("work_saved"),
+            n_reviews=pl.len(),
+        )
+    )
+    recall = pl.col("recall")
+    runs = stops.group_by(keys).agg(
+        pl.col(WITH_DEVIATION).std().name.suffix("_sd"),
+        n_runs=pl.len(),
+        worst_recall=recall.min(),
+        recall_p10=recall.quantile(0.1, "linear"),
+        recall_p90=recall.quantile(0.9, "linear"),
+        n_in_sample=pl.col("in_sample").sum(),
+        n_fell_back=pl.col("fell_back").sum(),
+    )
+    low, high = share_interval(means["reliability"], means["n_reviews"])
+    return (
+        with_t_interval(means, "work_saved")
+        .with_columns(
+            reliability_low=low,
+            reliability_high=high,
+            missed=(1 - pl.col("reliability")).round(DIGITS),
+        )
+        .join(runs, keys, nulls_equal=True)
+        .sort(keys)
+    )
+
+
+def share_interval(share: ArrayLike, n_reviews: ArrayLike) -> tuple[Floats, Floats]:
+    """Clopper and Pearson's 95% interval, with each review as one trial that can succeed in part.
+
+    Unlike a bootstrap over reviews, it stays wide when no run missed.
+    """
+    met = np.asarray(share, float) * np.asarray(n_reviews)
+    missed = np.asarray(n_reviews) - met
+    return _lower_limit(met, missed), 1 - _lower_limit(missed, met)
+
+
+def _lower_limit(successes: Floats, failures: Floats) -> Floats:
+    return np.where(successes > 0, betaincinv(successes, failures + 1, TAIL), 0.0)
+
+
+def standard_error(column: str) -> pl.Expr:
+    """The standard error of a mean over rows that are reviews, for `with_t_interval`."""
+    return (pl.col(column).std() / pl.len().sqrt()).alias(f"{column}_error")
+
+
+def with_t_interval(means: pl.DataFrame, column: str) -> pl.DataFrame:
+    """Add Student's 95% interval of a mean share over `n_reviews`. It is null for one review."""
+    margin = pl.col(f"{column}_error") * pl.Series(t_quantile(means["n_reviews"].to_numpy() - 1.0))
+    return means.with_columns(
+        (pl.col(column) - margin).clip(0, 1).alias(f"{column}_low"),
+        (pl.col(column) + margin).clip(0, 1).alias(f"{column}_high"),
+    ).drop(f"{column}_error")
+
+
+def t_quantile(degrees_of_freedom: ArrayLike) -> Floats:
+    """The standard errors on each side of a 95% interval."""
+    return stdtrit(degrees_of_freedom, 1 - TAIL)

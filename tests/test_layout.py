@@ -39,7 +39,6 @@ def test_imports_point_downwards(layer):
 
 
 def test_every_package_goes_into_the_wheel():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    layers = [*MAY_IMPORT, "commands"]
-    found = {package_of(file) for layer in layers for file in (ROOT / layer).rglob("*.py")}
-    assert set(listed) == found | {"tarstop"}
+    build = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+    folders = {f"{file.parent.name}/**/*" for file in ROOT.glob("*/__init__.py")}
+    assert set(build["package-data"]["tarstop"]) == {"py.typed", *folders}

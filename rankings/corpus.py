@@ -1,14 +1,17 @@
-"""A review's text as the models see it: without labels, and in an order of its own."""
+"""A pool's records as the models see it: without labels, and in an order of its own."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy import sparse
 
-from ..data.review import Review
-from .features.tokens import tokenised
+from ..data.pool import Pool
+from ..data.vectors import row_checksums
+from .tokens import tokenised
 
 T = TypeVar("T")
 
@@ -17,21 +20,44 @@ TITLE_WEIGHT = 0.5
 
 
 class Corpus:
-    """Records are sorted by their text, so that nothing downstream can see the file's order."""
+    """Records are sorted by their content, so that nothing downstream can see the file's order."""
 
-    def __init__(self, review: Review) -> None:
-        records = (
-            review.records.select("record_id", pl.col("title", "abstract").fill_null(""))
-            .with_row_index("file_row")
-            .sort("title", "abstract", "record_id", maintain_order=True)
-        )
-        self.file_rows = records["file_row"].to_numpy().astype(np.int32)
-        self.titles = records["title"]
-        self.abstracts = records["abstract"]
+    def __init__(self, pool: Pool) -> None:
+        # A plain Pool: a Review's labels must be out of any model's reach.
+        self.pool = Pool(pool.name, pool.records, pool.source, pool.vectors)
         self._features: dict[Any, Any] = {}
 
     def __len__(self) -> int:
-        return len(self.file_rows)
+        return self.pool.n_total
+
+    @cached_property
+    def _records(self) -> pl.DataFrame:
+        checksums = 0 if self.pool.vectors is None else row_checksums(self.pool.vectors)
+        return (
+            self.pool.records.select(
+                "record_id", pl.col("title", "abstract").fill_null(""), checksum=checksums
+            )
+            .with_row_index("file_row")
+            .sort("title", "abstract", "checksum", "record_id", maintain_order=True)
+        )
+
+    @cached_property
+    def file_rows(self) -> NDArray[np.int32]:
+        """Each record's row in the pool."""
+        return self._records["file_row"].to_numpy().astype(np.int32)
+
+    @cached_property
+    def places(self) -> NDArray[np.int64]:
+        """Where each row of the pool is in the corpus."""
+        return np.argsort(self.file_rows)
+
+    @property
+    def titles(self) -> pl.Series:
+        return self._records["title"]
+
+    @property
+    def abstracts(self) -> pl.Series:
+        return self._records["abstract"]
 
     @property
     def texts(self) -> list[str]:

@@ -16,13 +16,17 @@ class SimulatedScreening:
 
     def __init__(self, corpus: Corpus, truth: NDArray[np.int8], seed: int, repeat: int) -> None:
         self.corpus = corpus
+        self.seed, self.repeat = seed, repeat
         self._truth = truth
+        self.priors: Rows = np.empty(0, np.int64)
         order_seed, model_seed, self._known_seed = np.random.SeedSequence([seed, repeat]).spawn(3)
         # Random draws and ties follow this order, so equal seeds start every protocol alike.
         self.shuffled: Rows = np.random.default_rng(order_seed).permutation(len(corpus))
         self.rng = np.random.default_rng(model_seed)
         self.n_seen = 0
-        self.position = np.zeros(len(corpus), np.int64)  # from 1; 0 while unscreened
+        self.position = np.zeros(
+            len(corpus), np.int64
+        )  # from 1; 0 while unscreened; -1 for a prior
         self._order = np.empty(len(corpus), np.int64)
         self._is_random = np.zeros(len(corpus), bool)
         self._score = np.full(len(corpus), np.nan, np.float32)
@@ -35,7 +39,7 @@ class SimulatedScreening:
 
     @property
     def finished(self) -> bool:
-        return self.n_seen == len(self.position)
+        return self.n_seen + len(self.priors) == len(self.position)
 
     @property
     def n_rounds(self) -> int:
@@ -102,6 +106,12 @@ class SimulatedScreening:
         order = np.random.default_rng(self._known_seed).permutation(len(self.position))
         return order[(self._truth[order] == label) & (self.position[order] == 0)][: max(count, 0)]
 
+    def add_priors(self, records: Rows) -> NDArray[np.int8]:
+        """Reveal the labels of records that were known beforehand, and so count for nothing."""
+        self.priors = np.concatenate([self.priors, records])
+        self.position[records] = -1
+        return self._truth[records]
+
     def add_round(self, model: str, params: Params, probabilities: Scores) -> None:
         """Record a retraining on the records screened so far."""
         in_file_order = np.empty(len(probabilities), np.float32)
@@ -124,8 +134,9 @@ class SimulatedScreening:
         return {
             "order": self.corpus.file_rows[self.order],
             "labels": self.labels,
-            "is_random": self._is_random,
-            "score": self._score,
+            "is_random": self._is_random[: self.n_seen],
+            "score": self._score[: self.n_seen],
+            "priors": self.corpus.file_rows[self.priors],
             "rounds": self._rounds,
             "draws": np.frombuffer(self._draws, DRAW).copy(),
         }

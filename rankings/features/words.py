@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from ..corpus import Corpus, as_solver_input, unit_rows
-from .tokens import tokenised
+from ..tokens import tokenised
 
 MOST_COMMON_SHARE = 0.9
 

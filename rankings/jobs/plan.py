@@ -53,8 +53,9 @@ def choose_reviews(
     eligibility: Eligibility,
     store: Path,
     reading: ReadOptions | None,
+    protocol: Protocol | None = None,
 ) -> list[Review]:
-    """Reviews from files, folders and dataset names. No sources means every dataset with text."""
+    """Reviews from files, folders and dataset names. No sources means all that can be ranked."""
     reviews: list[Review] = []
     for source in sources:
         if isinstance(source, Review):
@@ -63,13 +64,10 @@ def choose_reviews(
             reviews += read_reviews(Path(source), reading)
         else:
             reviews += _stored(store, str(source))
+    if not sources:
+        reviews = [review for review in _stored(store, None) if _can_rank(protocol, review)]
     chosen: dict[str, Review] = {}
-    for review in reviews if sources else _stored(store, None):
-        if not review.has_text:
-            raise InputError(
-                f"{review.name} has no titles or abstracts to rank by. Name their columns, or"
-                " fetch them with `tar data enrich`."
-            )
+    for review in reviews:
         if shortfall := eligibility.shortfall(review):
             log.info("Leaving out %s: %s.", review.name, shortfall)
         elif (first := chosen.setdefault(review.fingerprint, review)).name != review.name:
@@ -87,6 +85,8 @@ def simulations_of(
         raise InputError(f"repeats must be from 1 to {most:,}, not {repeats}.")
     if not 0 <= seed < 2**63:
         raise InputError(f"seed must be a whole number from 0 to 2^63 - 1, not {seed}.")
+    for review in reviews:
+        protocol.check(review)
     config = protocol.config
     return [
         Simulation(review, protocol, seed, repeat, config)
@@ -128,14 +128,28 @@ def balanced(simulations: Sequence[Simulation], n_shares: int) -> list[list[Simu
     return shares
 
 
+def _can_rank(protocol: Protocol | None, review: Review) -> bool:
+    if protocol is None:
+        return review.has_text
+    try:
+        protocol.check(review)
+    except InputError as error:
+        log.info("Leaving out %s. %s", review.name, error)
+        return False
+    return True
+
+
 def _stored(store: Path, name: str | None) -> list[Review]:
     unknown = InputError(f"{name} is neither a file nor a dataset in {store}.")
     if name and not exists(store):
         raise unknown
     with open_store(store) as opened:
-        rows = opened.rows("SELECT dataset, has_text FROM datasets ORDER BY dataset")
+        rows = opened.rows(
+            "SELECT dataset, has_text OR dataset IN (SELECT dataset FROM vectors)"
+            " FROM datasets ORDER BY dataset"
+        )
         names = [
-            dataset for dataset, has_text in rows if dataset == name or (not name and has_text)
+            dataset for dataset, rankable in rows if dataset == name or (not name and rankable)
         ]
         if name and not names:
             raise unknown

@@ -11,7 +11,7 @@ from scipy import sparse
 from ...data.files import cache_folder, published
 from ..corpus import Corpus, with_intercept
 from .linear import Logistic
-from .model import Params
+from .model import Params, Task
 from .neural import DEVICE, loading, sentence_transformers
 
 
@@ -20,8 +20,8 @@ class Embeddings(Logistic):
     precedence = 3
     defaults: ClassVar[Params] = {"C": 1, "include_weight": 3}
 
-    def features(self, corpus: Corpus) -> sparse.csr_array:
-        return corpus.features(_embedded, self.variant)
+    def features(self, task: Task) -> sparse.csr_array:
+        return task.corpus.features(_embedded, self.variant)
 
 
 def _embedded(corpus: Corpus, encoder: str) -> sparse.csr_array:

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..corpus import Corpus, tfidf
 from .dual import solve
 from .model import Model, Params, Rows, Scores, Task
 
@@ -54,11 +53,11 @@ class Linear(Model):
             "include_weight": trial.suggest_float("include_weight", 1, 20, log=True),
         }
 
-    def features(self, corpus: Corpus) -> sparse.csr_array:
-        return corpus.features(tfidf)
+    def features(self, task: Task) -> sparse.csr_array:
+        return task.features
 
     def score(self, task: Task, params: Params) -> Scores:
-        features = self.features(task.corpus)
+        features = self.features(task)
         costs = params["C"] * task.weights(params["include_weight"])
         slack = task.memory.setdefault("slack", np.zeros(len(task.corpus)))
         weights = fit_linear(

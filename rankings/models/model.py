@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ...data.errors import InputError
-from ..corpus import Corpus
+from ..corpus import Corpus, tfidf
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -23,7 +24,8 @@ Scores = NDArray[np.floating]
 class Task:
     """Learn the `labels` of the `train` records, then score the `test` records.
 
-    `memory` is the model's own, kept from round to round for this fold, for warm starts.
+    `memory` is the model's own, for warm starts: it comes from the last fit on similar records.
+    `chosen_features` is the matrix that `--features` asked for, under a protocol that takes it.
     """
 
     corpus: Corpus
@@ -32,6 +34,14 @@ class Task:
     test: Rows
     seed: int
     memory: dict[str, Any] = field(default_factory=dict)
+    chosen_features: sparse.csr_array | None = None
+
+    @property
+    def features(self) -> sparse.csr_array:
+        """A row of unit length for each record of the corpus, and a last column of ones."""
+        if self.chosen_features is not None:
+            return self.chosen_features
+        return self.corpus.features(tfidf)
 
     def weights(self, include_weight: float) -> NDArray[np.float64]:
         """Mean 1, and the includes together weigh `include_weight` times the excludes."""

@@ -1,43 +1,67 @@
 """What a screening protocol must offer to the loop that runs it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, get_args, get_type_hints
+from typing import Annotated, Any, ClassVar, get_args, get_type_hints
 
 from ...data.errors import InputError
-from ...identity import code_hash, is_built_in
+from ...data.review import Review
 from ...stopping import Parameter, RuleError
+from ..features import features_identity, features_name, part_identity
 from ..models import model_class, model_name
 from ..screening import SimulatedScreening
 
-Models = tuple[str, ...]
+
+@dataclass(frozen=True)
+class Names:
+    """Annotates an option that lists models or features."""
+
+    what: str
+    name_of: Callable[[Any], str]
+    when_empty: str
+
+    def canonical(self, given: Any) -> tuple[str, ...]:
+        """Sorted names from a class, from names with commas, or from a list of these."""
+        members = []
+        for each in given if isinstance(given, list | tuple) else [given]:
+            members += each.split(",") if isinstance(each, str) else [each]
+        if not members:
+            raise InputError(f"Name at least one {self.what}.")
+        return tuple(sorted(set(map(self.name_of, members))))
+
+
+_MODELS = Names("model", model_name, "as in the paper")
+Models = Annotated[tuple[str, ...], _MODELS]
+FeatureNames = Annotated[tuple[str, ...], Names("set of features", features_name, "all it has")]
 
 
 @dataclass
 class Protocol(ABC):
     """Decides what is screened next.
 
-    Its dataclass fields are its options, and part of a trace's identity. Each is `Models` or
-    annotated with a `Parameter`. What it must remember between steps it sets up in `start`, and
-    that must pickle. Raise `version` when its traces change.
+    Its dataclass fields are its options, and part of a trace's identity. Each is `Models`,
+    `FeatureNames`, or annotated with a `Parameter` or a description. What it must remember between
+    steps it sets up in `start`, and that must pickle. Raise `version` when its traces change.
     """
 
     name: ClassVar[str]
     version: ClassVar[int] = 1
 
     def __post_init__(self) -> None:
-        hints = get_type_hints(type(self), include_extras=True)
-        for name, value in self.options.items():
-            match get_args(hints[name]):
-                case (kind, Parameter() as parameter):
-                    try:
-                        setattr(self, name, parameter.check(name, kind, value))
-                    except RuleError as error:
-                        raise InputError(str(error)) from None
-                case _ if value or getattr(type(self), name):
-                    setattr(self, name, _models(value))
-                case _:
-                    setattr(self, name, ())
+        for name, (kind, meaning) in self._declared().items():
+            value, default = getattr(self, name), getattr(type(self), name)
+            if isinstance(meaning, Parameter):
+                if value is not None or default is not None:
+                    setattr(self, name, _checked(meaning, name, kind, value))
+            elif isinstance(meaning, Names):
+                setattr(self, name, meaning.canonical(value) if value or default else ())
+
+    @classmethod
+    def _declared(cls) -> dict[str, tuple[Any, Any]]:
+        """Each option's type, and the annotation that says what it means."""
+        hints = get_type_hints(cls, include_extras=True)
+        return {option.name: get_args(hints[option.name]) for option in fields(cls)}
 
     @property
     def options(self) -> dict[str, Any]:
@@ -48,27 +72,37 @@ class Protocol(ABC):
         """Everything in the protocol that decides a trace. A first version goes without saying."""
         config = self.options | {"version": self.version}
         for name, part in self.parts().items():
-            if not is_built_in(part):
-                config[f"{name}_code"] = code_hash(part)
-            elif part.version > 1:
-                config[f"{name}_version"] = part.version
-        return config
+            config |= part_identity(name, part)
+        return config | features_identity(self.features_used())
 
     def parts(self) -> dict[str, Any]:
         """The classes of the models that the options name."""
-        names = [
-            name for value in self.options.values() if isinstance(value, tuple) for name in value
-        ]
+        options = [name for name, (_, meaning) in self._declared().items() if meaning is _MODELS]
+        names = [name for option in options for name in getattr(self, option)]
         return {name.partition(":")[0]: model_class(name) for name in names}
 
+    def features_used(self) -> tuple[str, ...]:
+        """The features that its models may see."""
+        return ("tfidf",) if self.parts() else ()
+
+    def check(self, review: Review) -> None:
+        """Raise an InputError if the review cannot be ranked."""
+        if not review.has_text:
+            other_way = "" if review.vectors is None else " For its vectors, use --protocol live."
+            raise InputError(
+                f"{review.name} has no titles or abstracts to rank by. Name their columns, or"
+                f" fetch them with `tar data enrich`.{other_way}"
+            )
+
     def described_options(self) -> list[str]:
-        hints = get_type_hints(type(self), include_extras=True)
-        return [
-            f"{name}={','.join(value) or 'as in the paper'}"
-            if isinstance(value, tuple)
-            else f"{name}={value} ({get_args(hints[name])[1].description})"
-            for name, value in self.options.items()
-        ]
+        described = []
+        for name, (_, meaning) in self._declared().items():
+            value = getattr(self, name)
+            if isinstance(meaning, Names):
+                described.append(f"{name}={','.join(value) or meaning.when_empty}")
+            else:
+                described.append(f"{name}={value} ({getattr(meaning, 'description', meaning)})")
+        return described
 
     @abstractmethod
     def start(self, screening: SimulatedScreening) -> None:
@@ -79,11 +113,8 @@ class Protocol(ABC):
         """Screen some more. It is called until every record has been screened."""
 
 
-def _models(given: Any) -> Models:
-    """From a class, from names with commas, or from a list of these."""
-    models = []
-    for each in given if isinstance(given, list | tuple) else [given]:
-        models += each.split(",") if isinstance(each, str) else [each]
-    if not models:
-        raise InputError("Name at least one model.")
-    return tuple(sorted(set(map(model_name, models))))
+def _checked(parameter: Parameter, name: str, kind: Any, value: Any) -> Any:
+    try:
+        return parameter.check(name, (get_args(kind) or [kind])[0], value)
+    except RuleError as error:
+        raise InputError(str(error)) from None

@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 
 from tarstop.data.review import Review
 from tarstop.rankings.corpus import Corpus, tfidf
-from tarstop.rankings.features.tokens import stop_words
+from tarstop.rankings.tokens import stop_words
 from tarstop.rankings.metrics import METRICS
 from tarstop.rankings.models.linear import fit_linear
 from tarstop.rankings.platt import calibrated

@@ -46,11 +46,15 @@ def test_a_real_model_wins_where_meaning_matters(review, model):
     assert (simulate(review, f"svm,{model}").rounds[0].scores == trace.rounds[0].scores).all()
 
 
+def task_on(review):
+    return Task(Corpus(review), np.arange(8), np.int8([0, 1] * 4), np.arange(60), seed=0)
+
+
 def test_embeddings_are_computed_once(review, monkeypatch):
     model = get_model(f"embeddings:{TINY}")
-    first = model.features(Corpus(review))
+    first = model.features(task_on(review))
     monkeypatch.delattr("sentence_transformers.SentenceTransformer")
-    assert (model.features(Corpus(review)) != first).nnz == 0
+    assert (model.features(task_on(review)) != first).nnz == 0
 
 
 def test_a_model_loads_from_a_folder(review, tmp_path):
@@ -58,7 +62,7 @@ def test_a_model_loads_from_a_folder(review, tmp_path):
 
     for kind in (AutoModel, AutoTokenizer):
         kind.from_pretrained(TINY).save_pretrained(tmp_path / "model")
-    task = Task(Corpus(review), np.arange(8), np.int8([0, 1] * 4), np.arange(60), seed=0)
+    task = task_on(review)
     local, named = (get_model(f"transformer:{name}") for name in (tmp_path / "model", TINY))
     assert (local.score(task, local.defaults) == named.score(task, named.defaults)).all()
     with pytest.raises(InputError, match="Cannot load the model"):

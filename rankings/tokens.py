@@ -1,8 +1,5 @@
 """Text as numbered words, without English stop words."""
 
-import runpy
-from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -39,8 +36,7 @@ def tokenised(texts: pl.Series, letters: int | None = None) -> Tokens:
 
 
 def stop_words() -> list[str]:
-    """scikit-learn's, from their own file: importing the package takes longer than many runs."""
-    package = find_spec("sklearn")
-    assert package and package.origin
-    file = Path(package.origin).with_name("feature_extraction") / "_stop_words.py"
-    return list(runpy.run_path(str(file))["ENGLISH_STOP_WORDS"])
+    # Imported late, since a live project that has its features cached never needs it.
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    return list(ENGLISH_STOP_WORDS)

@@ -1,0 +1,82 @@
+"""The features that come with tarstop. Raise a class's `version` when its numbers change."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ...data.errors import InputError
+from ...data.pool import Pool
+from ..corpus import Corpus, tfidf
+from .base import Features, TextFeatures
+
+N_TOPICS = 100
+N_COMPONENTS = 128
+
+
+class Tfidf(TextFeatures):
+    """Word stems and pairs of them, weighted by how rare they are."""
+
+    def extract(self, corpus: Corpus) -> sparse.csr_array:
+        return corpus.features(tfidf)[:, :-1]
+
+
+class Topics(TextFeatures):
+    """Latent semantic analysis: the directions in which the `tfidf` of records differs most."""
+
+    weight = 0.4
+
+    def extract(self, corpus: Corpus) -> NDArray[np.float32]:
+        # The first direction is what all records share.
+        return _components(corpus.features(tfidf)[:, :-1], N_TOPICS + 1)[:, 1:]
+
+
+class Embeddings(TextFeatures):
+    """A pretrained sentence encoder's vectors, centred and cut to their principal components."""
+
+    weight = 0.5
+    default_variant = "Xenova/all-MiniLM-L6-v2"
+
+    def extract(self, corpus: Corpus) -> NDArray[np.float32]:
+        from .encoder import Encoder
+
+        vectors = Encoder(self.variant).encode(corpus.texts)
+        return _components(vectors - vectors.mean(axis=0), N_COMPONENTS)
+
+    def stamp(self) -> str:
+        from .encoder import Encoder
+
+        return Encoder(self.variant).digest if Path(self.variant).expanduser().is_dir() else ""
+
+
+class Vectors(Features):
+    """The dataset's own vectors. Dense ones are centred, since they often all point one way."""
+
+    def check(self, pool: Pool) -> None:
+        if pool.vectors is None:
+            raise InputError(
+                f"{pool.name} has no vectors. Add them with `tar data add FILE --vectors FILE`,"
+                " and rank that dataset by its name."
+            )
+
+    def extract(self, corpus: Corpus) -> Any:
+        vectors: Any = corpus.pool.vectors
+        rows = vectors[corpus.file_rows].astype(np.float32)
+        if rows.nnz <= np.prod(rows.shape) / 2:
+            return rows
+        dense = rows.toarray()
+        known = dense.any(axis=1)  # a row of zeros, such as the question's, says nothing
+        dense[known] -= dense[known].mean(axis=0)
+        return dense
+
+
+def _components(matrix: Any, count: int) -> NDArray[np.float32]:
+    """Each row's coordinates along the first `count` singular directions."""
+    from sklearn.utils.extmath import randomized_svd
+
+    if not (count := min(count, *matrix.shape)):
+        return np.zeros((matrix.shape[0], 0), np.float32)
+    left, lengths, _ = randomized_svd(matrix, count, n_iter=2, random_state=0)
+    return left * lengths

@@ -1,0 +1,177 @@
+"""The protocol that a live project follows, and that simulations follow by the very same code."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...data.errors import InputError
+from ...data.review import Review
+from ...stopping import Parameter
+from ..chances import chances
+from ..corpus import Corpus
+from ..features import FOR_TEXT, FOR_VECTORS
+from ..models.model import Rows, Scores
+from ..questions import Questions, read_questions
+from ..ranker import MODEL, Ranker
+from ..screening import SimulatedScreening
+from ..signals import RoundScores, folds_of, signals
+from .protocol import FeatureNames, Models, Protocol
+
+KNOWN_INCLUDES = 3
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """What is known so far. Records are rows of the pool, counted from 0.
+
+    - `order`, `labels`: the screened records in screening order, with 1 for an include
+    - `picked_scores`: each one's entry in the `scores` of the round that picked it
+    - `priors`, `prior_labels`: records that were known beforehand, and count for nothing
+    - `withheld`: undecided records to keep out of the batch, such as those handed out already
+    """
+
+    order: ArrayLike = ()
+    labels: ArrayLike = ()
+    picked_scores: ArrayLike = ()
+    priors: ArrayLike = ()
+    prior_labels: ArrayLike = ()
+    withheld: ArrayLike = ()
+
+
+@dataclass(frozen=True)
+class LiveRound:
+    """The next `batch`, best first, and for every record a raw score and a probability.
+
+    While there is nothing to learn from, the batch is drawn `at_random` and the scores are NaN.
+    `params` is what a trace stores for the round: the features, the model's parameters and signals.
+    """
+
+    batch: Rows
+    at_random: bool
+    scores: NDArray[np.float32]
+    probabilities: NDArray[np.float32]
+    params: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Live(Protocol):
+    """Starts from known includes, the question or neither, then takes batches from the top."""
+
+    name = "live"
+
+    known_includes: Annotated[
+        int | None, Parameter("includes known beforehand; none with a question", at_least=0)
+    ] = None
+    known_excludes: Annotated[int, Parameter("excludes known beforehand", at_least=0)] = 0
+    question: Annotated[str, "the review's question, in words"] = ""
+    questions: Annotated[Any, "a table with a question for each review"] = ""
+    min_batch: Annotated[int, Parameter("smallest batch", at_least=1)] = 25
+    max_batch: Annotated[int, Parameter("largest batch", at_least=1)] = 200
+    batch_share: Annotated[
+        float, Parameter("a batch as a share of the records screened", at_least=0)
+    ] = 0.05
+    features: FeatureNames = ()
+    models: Models = (MODEL,)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_batch > self.max_batch:
+            raise InputError(f"min_batch ({self.min_batch}) exceeds max_batch ({self.max_batch}).")
+        if len(self.models) > 1:
+            raise InputError(f"The protocol live uses one model, not {', '.join(self.models)}.")
+        self.question = str(self.question).strip()
+        if self.question and self.questions:
+            raise InputError("Give either question or questions, not both.")
+        if self.questions and not isinstance(self.questions, Questions):
+            self.questions = read_questions(self.questions)
+        if self.known_includes is None:
+            self.known_includes = 0 if self.question or self.questions else KNOWN_INCLUDES
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return super().config | {"questions": self.questions.digest if self.questions else ""}
+
+    def features_used(self) -> tuple[str, ...]:
+        return self.features or FOR_TEXT + FOR_VECTORS
+
+    def check(self, review: Review) -> None:
+        Ranker(review, self.features, self.models[0], self._question_of(review.name))
+
+    def batch_size(self, n_seen: int) -> int:
+        return min(max(math.floor(self.batch_share * n_seen), self.min_batch), self.max_batch)
+
+    def next_round(
+        self, ranker: Ranker, decisions: Decisions, seed: int = 0, repeat: int = 1, size: int = 0
+    ) -> LiveRound:
+        """Refit, and pick a batch of `size` records, by default `batch_size`.
+
+        It keeps no state: the same arguments give the same round in any process.
+        """
+        order, priors = np.asarray(decisions.order, int), np.asarray(decisions.priors, int)
+        labels = np.asarray(decisions.labels, np.int8)
+        known = np.concatenate([priors, order])
+        known_labels = np.concatenate([np.asarray(decisions.prior_labels, np.int8), labels])
+        shuffled = np.random.default_rng([seed, repeat]).permutation(ranker.by_content)
+        unscreened = shuffled[~np.isin(shuffled, known)]
+        offered = unscreened[~np.isin(unscreened, np.asarray(decisions.withheld, int))]
+        size = size or self.batch_size(len(order))
+        if not (known_labels.any() or ranker.question):
+            unknown = np.full(ranker.n_total, np.nan, np.float32)
+            return LiveRound(offered[:size], True, unknown, unknown)
+
+        folds = folds_of(order[labels == 1])
+        round_seed = int(np.random.default_rng([seed, repeat, len(known)]).integers(2**31))
+        fits = ranker.scores_without(folds, known, known_labels, round_seed)
+        scores, picked = fits[0], np.asarray(decisions.picked_scores, np.float32)
+        probabilities = chances(scores, picked, labels).astype(np.float32)
+        round_scores = RoundScores(
+            unscreened=scores[unscreened],
+            held_out=[fit[fold] for fit, fold in zip(fits[1:], folds, strict=True)],
+            unscreened_by_fold=fits[1:, unscreened],
+            picked=picked,
+            labels=labels,
+            probabilities=probabilities[unscreened],
+        )
+        params = {"features": ",".join(ranker.features), **ranker.params, **signals(round_scores)}
+        batch = offered[np.argsort(-scores[offered], kind="stable")[:size]]
+        return LiveRound(batch, False, scores, probabilities, params)
+
+    def start(self, screening: SimulatedScreening) -> None:
+        excludes = screening.known(0, self.known_excludes)
+        priors = np.concatenate([self.choose_known_includes(screening), excludes])
+        labels = screening.add_priors(priors)
+        self._known = Decisions(priors=screening.corpus.file_rows[priors], prior_labels=labels)
+        self._picked_scores: Scores = np.empty(0, np.float32)
+        self._code = repr(self.config)
+
+    def choose_known_includes(self, screening: SimulatedScreening) -> Rows:
+        """Random includes, and at most half of them, so that something is left to find."""
+        includes = screening.known(1, len(screening.corpus))
+        return includes[: min(self.known_includes or 0, len(includes) // 2)]
+
+    def step(self, screening: SimulatedScreening) -> None:
+        corpus = screening.corpus
+        question = self._question_of(corpus.pool.name)
+        ranker = corpus.features(_ranker, self.features, self.models[0], question, self._code)
+        decisions = replace(
+            self._known,
+            order=corpus.file_rows[screening.order],
+            labels=screening.labels,
+            picked_scores=self._picked_scores,
+        )
+        round = self.next_round(ranker, decisions, screening.seed, screening.repeat)
+        if not round.at_random:
+            screening.add_round(ranker.model, round.params, round.probabilities[corpus.file_rows])
+        screening.screen_all(corpus.places[round.batch], at_random=round.at_random)
+        self._picked_scores = np.append(self._picked_scores, round.scores[round.batch])
+
+    def _question_of(self, review: str) -> str:
+        return self.questions.of(review) if self.questions else self.question
+
+
+def _ranker(corpus: Corpus, features: tuple[str, ...], model: str, question: str, _: str) -> Ranker:
+    """The last argument keeps an edited plug-in from getting the ranker of its former self."""
+    return Ranker(corpus.pool, features, model, question)

@@ -1,0 +1,167 @@
+"""Features and a model: fitted on some labels, they score a whole pool. It never sees the truth."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Sequence
+from copy import deepcopy
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from ..data.errors import InputError
+from ..data.files import published
+from ..data.pool import Pool
+from .corpus import Corpus
+from .features import (
+    Features,
+    default_features,
+    feature_matrix,
+    features_identity,
+    features_name,
+    get_features,
+)
+from .models import Model, Params, Task, get_model, model_name
+from .models.model import Rows, Scores
+
+MODEL = "svm"
+PRESUMED_EXCLUDES = 200
+# In place of the models' own defaults, which suit a long random start.
+PARAMS: dict[str, Params] = {"svm": {"C": 0.1, "include_weight": 10}}
+
+
+class Ranker:
+    """Records are given and scored by their rows in `pool`, counted from 0.
+
+    The `question` is treated as one more record, which is known to be an include. Features are
+    computed on first use. They are kept in the file `cache`, if given, until anything changes
+    that they depend on.
+    """
+
+    def __init__(
+        self,
+        pool: Pool,
+        features: Sequence[str | type[Features]] = (),
+        model: str | type[Model] = MODEL,
+        question: str = "",
+        cache: Path | None = None,
+    ) -> None:
+        self.n_total = pool.n_total
+        self.features = tuple(sorted(set(map(features_name, features)))) or default_features(pool)
+        self.model, self.question = model_name(model), question.strip()
+        for name in self.features:
+            get_features(name)[0].check(pool)
+        if self.question and not (pool.has_text and self.features != ("vectors",)):
+            raise InputError(
+                f"{pool.name} is ranked by vectors alone, so a question has nothing to be compared"
+                " with. Start from known includes."
+            )
+        self._corpus = Corpus(_with_question(pool, self.question) if self.question else pool)
+        self._cache = cache
+        self._model = get_model(self.model)
+        self.params = {**self._model.defaults, **PARAMS.get(self.model, {})}
+
+    @cached_property
+    def by_content(self) -> Rows:
+        """All records in an order that does not depend on the file's, for draws and ties."""
+        file_rows = self._features[1]
+        return file_rows[file_rows < self.n_total].astype(np.int64)
+
+    def scores(self, records: ArrayLike, labels: ArrayLike, seed: int = 0) -> Scores:
+        """A raw score for every record, from the labels of some. Higher is likelier an include."""
+        return self.scores_without([], records, labels, seed)[0]
+
+    def scores_without(
+        self, held_out: Sequence[Rows], records: ArrayLike, labels: ArrayLike, seed: int = 0
+    ) -> NDArray[np.float32]:
+        """A row of `scores`, and then a row for each group of records that is `held_out` in turn.
+
+        A few unlabelled records, drawn by the seed, stand in as excludes: nearly all of them are,
+        and they show the model what an ordinary record looks like.
+        """
+        train, known = self._training_set(np.asarray(records, np.int64), np.asarray(labels), seed)
+        memory: dict[str, Any] = {}
+        rows = [self._fit(train, known, seed, memory)]
+        for group in held_out:
+            kept = ~np.isin(train, group)
+            rows.append(self._fit(train[kept], known[kept], seed, deepcopy(memory)))
+        return np.array(rows, np.float32)
+
+    def _training_set(
+        self, records: Rows, labels: NDArray[Any], seed: int
+    ) -> tuple[Rows, NDArray[np.int8]]:
+        if records.shape != labels.shape or not np.isin(labels, (0, 1)).all():
+            raise InputError("Give one label for each record: 1 for an include, 0 for an exclude.")
+        if ((records < 0) | (records >= self.n_total)).any():
+            raise InputError(f"Give records by their rows, from 0 to {self.n_total - 1}.")
+        if not (labels.any() or self.question):
+            raise InputError("A ranker needs an include or a question to learn from.")
+        unlabelled = self.by_content[~np.isin(self.by_content, records)]
+        count = min(PRESUMED_EXCLUDES, len(unlabelled))
+        presumed = np.random.default_rng(seed).choice(unlabelled, count, replace=False)
+        question = np.arange(self.n_total, len(self._corpus))
+        train = np.concatenate([question, records, presumed])
+        known = np.concatenate([np.ones(len(question)), labels, np.zeros(count)])
+        return train, known.astype(np.int8)
+
+    def _fit(self, train: Rows, labels: NDArray[np.int8], seed: int, memory: Any) -> Scores:
+        if labels.all():  # every record is a known include, so there is nothing to tell apart
+            return np.zeros(self.n_total)
+        places, matrix = self._places, self._features[0]
+        test = places[: self.n_total]
+        task = Task(self._corpus, places[train], labels, test, seed, memory, matrix)
+        scores = np.asarray(self._model.score(task, self.params))
+        if scores.shape != test.shape or not np.isfinite(scores).all():
+            raise InputError(
+                f"The model {self.model} must give a finite score to each test record."
+            )
+        return scores
+
+    @cached_property
+    def _places(self) -> Rows:
+        """Where each row of the pool is in the corpus."""
+        return np.argsort(self._features[1])
+
+    @cached_property
+    def _features(self) -> tuple[sparse.csr_array, NDArray[np.int32]]:
+        """The matrix in the order of the corpus, and the corpus's `file_rows`."""
+        if self._cache is None:
+            return feature_matrix(self._corpus, self.features), self._corpus.file_rows
+        identity = [self._corpus.pool.fingerprint, self.features, features_identity(self.features)]
+        key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
+        if cached := _read_cache(self._cache, key):
+            return cached
+        matrix, file_rows = feature_matrix(self._corpus, self.features), self._corpus.file_rows
+        _write_cache(self._cache, key, matrix, file_rows)
+        return matrix, file_rows
+
+
+def _with_question(pool: Pool, question: str) -> Pool:
+    records = pl.concat([pool.records, pl.DataFrame({"title": [question]})], how="diagonal")
+    vectors: Any = pool.vectors
+    if vectors is not None:
+        vectors = sparse.vstack([vectors, sparse.csr_array((1, vectors.shape[1]))], format="csr")
+    return Pool(pool.name, records, pool.source, vectors)
+
+
+def _write_cache(path: Path, key: str, matrix: Any, file_rows: NDArray[np.int32]) -> None:
+    arrays = {name: getattr(matrix, name) for name in ("data", "indices", "indptr", "shape")}
+    with published(path) as draft, draft.open("wb") as file:
+        np.savez(file, key=key, file_rows=file_rows, **arrays)
+
+
+def _read_cache(path: Path, key: str) -> tuple[sparse.csr_array, NDArray[np.int32]] | None:
+    """None if the file is missing, damaged, or made from anything else."""
+    try:
+        with np.load(path) as saved:
+            if saved["key"] != key:
+                return None
+            arrays = saved["data"], saved["indices"], saved["indptr"]
+            return sparse.csr_array(arrays, shape=tuple(saved["shape"])), saved["file_rows"]
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return None

@@ -1,1 +1,39 @@
-"""When is it safe to stop screening? See `stopping`, `rankings`, `store` and `evaluate`."""
+"""When is it safe to stop screening?
+
+- `check` answers that for a review that is screened in another tool.
+- `Project` ranks a review and hands it out in batches.
+- `Study` simulates screening of labelled reviews, and compares stopping rules on them.
+
+The rules themselves are in `tarstop.stopping`.
+"""
+
+# Every archive command passes through here, and even importing `typing` would slow it.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .data.errors import InputError
+    from .data.readers import ReadOptions
+    from .front_door import check
+    from .screening.project import Project
+    from .study import Study
+
+__all__ = ["InputError", "Project", "ReadOptions", "Study", "check"]
+
+_HOMES = {
+    "InputError": "data.errors",
+    "Project": "screening.project",
+    "ReadOptions": "data.readers",
+    "Study": "study",
+    "check": "front_door",
+}
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -5,8 +5,10 @@ import logging
 import sys
 
 from typer import Context, Typer
+from typer.main import get_command
 
 from .commands import calibrate, check, data, dedupe, rank, results, screen, stop, store, trace
+from .commands.program import name_program_in_help, program_name, with_program_name
 from .data.errors import InputError, JobsFailed
 from .data.writers.text import printable
 
@@ -51,7 +53,7 @@ class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        tqdm.write(printable(record.getMessage()), sys.stderr)
+        tqdm.write(with_program_name(printable(record.getMessage())), sys.stderr)
 
 
 def main() -> None:
@@ -61,11 +63,13 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        app(["version"] if sys.argv[1:] == ["--version"] else None)
+        command = get_command(app)
+        name_program_in_help(command)
+        command(["version"] if sys.argv[1:] == ["--version"] else None, prog_name=program_name())
     except Exception as error:
         from .stopping import RuleError
 
         if not isinstance(error, InputError | RuleError | OSError | JobsFailed):
             raise
-        log.error("Error: %s", error)
+        log.error("Error: %s", error.for_command_line if isinstance(error, InputError) else error)
         sys.exit(1 if isinstance(error, JobsFailed) else 2)

@@ -29,7 +29,7 @@ def merge(
 
 @app.command()
 def remove(
-    names: Annotated[list[str], Argument(help="Dataset names and trace ids.")],
+    names: Annotated[list[str], Argument(help="Dataset names, trace ids and variants.")],
     db: Db = None,
     format: Format = "table",
 ) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +35,8 @@ class Trace:
     `score` is a record's probability when it was picked, NaN if no model picked it. `config` is
     everything besides the data, seed and repeat that decides the course of the screening.
     `priors` are the records whose labels were known beforehand and that count for nothing: they are
-    in the rounds' scores, but neither in `order` nor in any `n_seen`.
+    in the rounds' scores, but neither in `order` nor in any `n_seen`. `variant` is the name
+    that a store gives its ranker, where it is known.
     """
 
     fingerprint: str
@@ -50,8 +52,9 @@ class Trace:
     draws: NDArray[np.void] = field(default_factory=lambda: np.empty(0, DRAW))
     versions: Mapping[str, str] = field(default_factory=dict)
     priors: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+    variant: str = ""
 
-    @property
+    @cached_property
     def id(self) -> str:
         return trace_id(self.fingerprint, self.protocol, self.config, self.seed, self.repeat)
 

@@ -7,13 +7,15 @@ from typing import Any
 
 from ..data.errors import InputError
 from ..data.files import read_toml
-from ..stopping import Setting, all_rules, get_rule, parse_setting
+from ..stopping import Rule, Setting, all_rules, get_rule, parse_setting
 
 MAX_SETTINGS = 100_000
 
 
 def choose_settings(
-    methods: Sequence[str] = (), grid: bool = False, params: Mapping[str, Any] | None = None
+    methods: Sequence[str | Rule | Setting] = (),
+    grid: bool = False,
+    params: Mapping[str, Any] | None = None,
 ) -> list[Setting]:
     """Settings of the named rules, or of all. A method may also be a whole setting's text.
 
@@ -24,10 +26,9 @@ def choose_settings(
         name: list(value) if isinstance(value, list | tuple) else [value]
         for name, value in (params or {}).items()
     }
-    settings = [parse_setting(method) for method in methods if "(" in method]
-    rules = (
-        [get_rule(method) for method in methods if "(" not in method] if methods else all_rules()
-    )
+    chosen = [_resolved(method) for method in methods] or all_rules()
+    settings = [method for method in chosen if isinstance(method, Setting)]
+    rules = [method for method in chosen if isinstance(method, Rule)]
     if values and not rules:
         raise InputError("A whole setting takes no --param. Write the value in its brackets.")
     valid = {name for rule in rules for name in rule.arguments}
@@ -47,6 +48,16 @@ def choose_settings(
         settings += rule.grid(own) if grid else rule.settings(own)
     # Each rule's settings stay together, so that a replay can share their statistics.
     return sorted(dict.fromkeys(settings), key=lambda setting: setting.rule.key)
+
+
+def _resolved(method: str | Rule | Setting) -> Rule | Setting:
+    if isinstance(method, Rule | Setting):
+        return method
+    if not isinstance(method, str):
+        raise InputError(
+            f"A method is a name, a setting or a function under @rule(), not {method!r}."
+        )
+    return parse_setting(method) if "(" in method else get_rule(method)
 
 
 def read_grid(path: Path) -> list[Setting]:

@@ -1,10 +1,9 @@
 """Replays stopping rules over the stored traces, and stores every decision."""
 
 import logging
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -13,35 +12,48 @@ from tqdm import tqdm
 from ..data.errors import InputError
 from ..data.trace import Trace
 from ..defaults import DECIDE_EVERY
+from ..identity import code_hash, is_built_in
+from ..plugins import send_by_value
 from ..rankings.jobs.workers import n_workers, raise_failures, run_all
-from ..stopping import Setting, parse_setting
+from ..stopping import Rule, Setting
+from ..stopping.registry import check_name_is_free
 from ..store.changes import open_merged
 from ..store.connection import Store
 from ..store.files import StorePath
-from ..store.replays import Replays, insert_replays, replayed
-from ..store.traces import load_trace, select_traces
+from ..store.replays import (
+    DECISIONS_PER_BATCH,
+    Replays,
+    insert_replays,
+    remove_other_versions,
+    stored_replays,
+)
+from ..store.traces import in_batches, load_traces, select_traces
 from .grids import choose_settings
 from .histories import inputs_of, mismatch
-from .scoring import replay_trace
+from .scoring import ReplayResults
 
 log = logging.getLogger(__name__)
 
-DECISIONS_PER_JOB = 2_000_000  # bounds memory, however long the trace
-DECISIONS_PER_WORKER = 500_000  # fewer take less time than starting a process
-
-_parsed = cache(parse_setting)
+DECISIONS_PER_WORKER = 1_000_000  # fewer take less time than starting a process
+_NUMBERS_PER_DECISION = 10
 
 
 @dataclass(frozen=True)
 class _Job:
-    trace: Trace
-    review: str
-    settings: list[str]
+    """Each of the settings on each of the traces. `reviews` names the traces' reviews."""
+
+    traces: list[Trace]
+    reviews: list[str]
+    settings: list[Setting]
     every: int
 
 
+Row = dict[str, Any]
+Counts = Counter[tuple[str, str]]
+
+
 def stop(
-    *methods: str | Setting,
+    *methods: str | Rule | Setting,
     grid: bool = False,
     params: Mapping[str, Any] | None = None,
     every: int = DECIDE_EVERY,
@@ -57,32 +69,22 @@ def stop(
     """
     if not 1 <= every < 2**31:
         raise InputError(f"--every must be at least 1 and below 2^31, not {every}.")
-    settings = {str(s): s for s in choose_settings(list(map(str, methods)), grid, params)}
+    settings = _versioned(choose_settings(methods, grid, params))
     for caveat in dict.fromkeys(text for s in settings.values() for text in s.caveats):
         log.warning(caveat)
-    counts: Counter[tuple[str, str]] = Counter()
-    failures, n_fallbacks = [], 0
     with open_merged(db) as store:
         chosen = select_traces(store, datasets, protocols, traces).sort("n_total", descending=True)
         if chosen.is_empty():
             raise InputError("There are no traces to replay. Run `tar rank` or `tar trace import`.")
-        todo = _missing(store, chosen.to_dicts(), settings, every, counts)
-        n_decisions = sum(row["n_total"] // every * len(texts) for row, texts in todo)
-        workers = n_workers(jobs, 1 + n_decisions // DECISIONS_PER_WORKER)
-        total = sum(len(texts) for _, texts in todo)
-        with tqdm(total=total, desc="Replaying", disable=None if total else True) as bar:
-            for job, result in run_all(_replay, _jobs(store, todo, every), workers):
-                if isinstance(result, Exception):
-                    failures.append((f"trace {job.trace.id}", result))
-                else:
-                    n_fallbacks += result.first_stops.filter("fell_back").height
-                    with store.transaction():
-                        insert_replays(store, result)
-                bar.update(len(job.settings))
-    if n_fallbacks:
-        log.info(
-            "CMH made %d of CALIBRATED's stops, where its calibration does not apply.", n_fallbacks
+        _remove_outdated(store, settings.values())
+        stored = stored_replays(store).filter(
+            pl.col("setting").is_in(list(settings)),
+            pl.col("trace_id").is_in(chosen["trace_id"].to_list()),
         )
+        if n_respaced := stored.filter(pl.col("every") != every).height:
+            log.info("Replacing %d replays made with another --every.", n_respaced)
+        todo, counts = _missing(chosen.to_dicts(), settings, stored.filter(every=every))
+        failures = _replay_all(store, todo, settings, every, jobs, replacing=n_respaced > 0)
     raise_failures(failures, "replays")
     return pl.DataFrame(
         {"method": key, "n_settings": n_settings}
@@ -91,49 +93,123 @@ def stop(
     )
 
 
+def _versioned(settings: Sequence[Setting]) -> dict[str, Setting]:
+    """The settings by their text. A user's rule gets a version that follows its code."""
+    rules: dict[str, Rule] = {}
+    for rule in dict.fromkeys(setting.rule for setting in settings):
+        if not is_built_in(rule.function):
+            check_name_is_free(rule)
+            send_by_value(rule)
+            code = code_hash(rule.function, rule.needs, rule.also_asked_at, rule.version)
+            rule = replace(rule, version=int(code, 16) % 2**31)
+        if rules.setdefault(rule.key, rule).version != rule.version:
+            raise InputError(f"Two different rules are called {rule.key}. Rename one of them.")
+    return {str(setting): replace(setting, rule=rules[setting.rule.key]) for setting in settings}
+
+
+def _remove_outdated(store: Store, settings: Iterable[Setting]) -> None:
+    """On every trace, since a rule's old and new results must never be averaged together."""
+    with store.transaction():
+        n_removed = remove_other_versions(store, {s.rule.key: s.rule.version for s in settings})
+    if n_removed:
+        log.warning("Removed %d replays of a rule whose code has changed since.", n_removed)
+
+
 def _missing(
-    store: Store,
-    traces: list[dict[str, Any]],
-    settings: Mapping[str, Setting],
-    every: int,
-    counts: Counter[tuple[str, str]],
-) -> list[tuple[dict[str, Any], list[str]]]:
-    """Each trace that lacks replays, with the settings to run. The rest is only counted."""
+    traces: list[Row], settings: Mapping[str, Setting], stored: pl.DataFrame
+) -> tuple[dict[tuple[str, ...], list[Row]], Counts]:
+    """The traces that lack replays, by the settings that they lack, and counts for each rule."""
+    current = dict(stored.group_by("trace_id").agg("setting").rows())
+    todo: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     keys = {text: setting.rule.key for text, setting in settings.items()}
-    rules = {setting.rule for setting in settings.values()}
-    skipped: Counter[tuple[str, str]] = Counter()
-    todo, n_replaced = [], 0
-    for row in traces:
-        lacking = {r.key: " and ".join(sorted(set(r.needs) - inputs_of(row))) for r in rules}
-        gaps = {text: lacking[keys[text]] or mismatch(row, s) for text, s in settings.items()}
-        skipped.update({(keys[text], gap) for text, gap in gaps.items() if gap})
-        stored = replayed(store, row["trace_id"])
-        texts = []
-        for text, setting in settings.items():
-            if gaps[text]:
-                counts[keys[text], "skipped"] += 1
-            elif stored.get(text) == (every, setting.rule.version):
-                counts[keys[text], "already_stored"] += 1
-            else:
-                counts[keys[text], "replayed"] += 1
-                n_replaced += text in stored
-                texts.append(text)
-        if texts:
-            todo.append((row, texts))
+    counts: Counts = Counter()
+    skipped: Counts = Counter()
+    for rows in _alike(traces):
+        gaps = {text: _gap(rows[0], setting) for text, setting in settings.items()}
+        for key, gap in {(keys[text], gap) for text, gap in gaps.items() if gap}:
+            skipped[key, gap] += len(rows)
+        by_done: dict[frozenset[str], list[Row]] = defaultdict(list)
+        for row in rows:
+            by_done[frozenset(current.get(row["trace_id"], ()))].append(row)
+        for done, own in by_done.items():
+            for text, gap in gaps.items():
+                state = "skipped" if gap else "already_stored" if text in done else "replayed"
+                counts[keys[text], state] += len(own)
+            if texts := tuple(text for text, gap in gaps.items() if not gap and text not in done):
+                todo[texts] += own
     for (key, gap), n_traces in sorted(skipped.items()):
         log.info("Skipping %s on %d of %d traces: it needs %s.", key, n_traces, len(traces), gap)
-    if n_replaced:
-        log.info("Replacing %d replays made with another --every or rule version.", n_replaced)
-    return todo
+    return todo, counts
 
 
-def _jobs(store: Store, todo: list[tuple[dict[str, Any], list[str]]], every: int) -> Iterator[_Job]:
-    for row, texts in todo:
-        trace = load_trace(store, row["trace_id"])
-        size = max(1, DECISIONS_PER_JOB * every // row["n_total"])
-        for start in range(0, len(texts), size):
-            yield _Job(trace, row["review"], texts[start : start + size], every)
+def _alike(traces: list[Row]) -> Iterable[list[Row]]:
+    """Groups of traces that offer the same to every rule."""
+    groups: dict[Any, list[Row]] = defaultdict(list)
+    for row in traces:
+        groups[row["variant"], frozenset(inputs_of(row))].append(row)
+    return groups.values()
 
 
-def _replay(job: _Job) -> Replays:
-    return replay_trace(job.trace, list(map(_parsed, job.settings)), job.every, job.review)
+def _gap(row: Row, setting: Setting) -> str:
+    """What a setting needs and a trace lacks, if anything."""
+    return " and ".join(sorted(set(setting.rule.needs) - inputs_of(row))) or mismatch(row, setting)
+
+
+def _replay_all(
+    store: Store,
+    todo: Mapping[tuple[str, ...], list[Row]],
+    settings: Mapping[str, Setting],
+    every: int,
+    jobs: int | None,
+    replacing: bool,
+) -> list[tuple[str, Exception]]:
+    """Store the results of each job as it finishes, and return the failures."""
+    n_replays = sum(len(texts) * len(rows) for texts, rows in todo.items())
+    n_decisions = sum(
+        row["n_total"] // every * len(texts) for texts, rows in todo.items() for row in rows
+    )
+    workers = n_workers(jobs, 1 + n_decisions // DECISIONS_PER_WORKER)
+    waiting = (
+        job
+        for texts, rows in todo.items()
+        for job in _jobs(store, rows, [settings[text] for text in texts], every)
+    )
+    failures, fallbacks = [], Counter[str]()
+    with tqdm(total=n_replays, desc="Replaying", disable=None if n_replays else True) as bar:
+        for job, result in run_all(_replay, waiting, workers):
+            if isinstance(result, Exception):
+                failures.append((f"trace {job.traces[0].id}", result))
+            else:
+                replays, errors = result
+                failures += errors
+                fell_back = replays.first_stops.filter("fell_back")["setting"]
+                fallbacks.update(settings[text].rule.key for text in fell_back)
+                with store.transaction():
+                    insert_replays(store, replays, replacing=replacing)
+            bar.update(len(job.settings) * len(job.traces))
+    for key, n_stops in fallbacks.items():
+        log.info("CMH made %d of %s's stops, where its calibration does not apply.", n_stops, key)
+    return failures
+
+
+def _jobs(store: Store, rows: list[Row], settings: list[Setting], every: int) -> Iterator[_Job]:
+    """Many short traces share a job, and a long one is split over several."""
+
+    def n_numbers(row: Row) -> int:
+        return row["n_total"] // every * len(settings) * _NUMBERS_PER_DECISION
+
+    for batch in in_batches(rows, n_numbers):
+        traces = load_traces(store, [row["trace_id"] for row in batch])
+        reviews = [row["review"] for row in batch]
+        size = max(1, DECISIONS_PER_BATCH * every // sum(row["n_total"] for row in batch))
+        for start in range(0, len(settings), size):
+            yield _Job(traces, reviews, settings[start : start + size], every)
+
+
+def _replay(job: _Job) -> tuple[Replays, list[tuple[str, Exception]]]:
+    """A rule that fails on one trace costs no other result."""
+    results, failures = ReplayResults(job.settings, job.every), []
+    for trace, review in zip(job.traces, job.reviews, strict=True):
+        for rule, error in results.add(trace, review):
+            failures.append((f"{rule.key} on trace {trace.id}", error))
+    return results.tables(), failures

@@ -1,42 +1,97 @@
-"""Replays settings over one trace, and finds each first stop and the optimal one."""
+"""Replays settings over traces, and finds each first stop and the optimal one."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ..data.trace import Trace
-from ..stopping import History, Outcome, Setting
+from ..stopping import History, Outcome, Rule, Setting
 from ..stopping.history import Ints
 from ..stopping.parameters import LEVELS, includes_needed
 from ..store.replays import Replays
 from .histories import history_of
 
+_FIRST_STOP = pl.Schema(
+    {"trace_id": pl.String, "setting": pl.String, "in_sample": pl.Boolean}
+    | {"recall_target": pl.Float64, "n_stop": pl.Int32, "n_found": pl.Int32}
+    | {"n_needed": pl.Int32, "n_optimal": pl.Int32}
+    | {"n_catch_up": pl.Int32, "catch_up_order": pl.String}
+    | {"sample_includes": pl.Int32, "sample_excludes": pl.Int32, "fell_back": pl.Boolean}
+)
+_TYPES = {np.int32: pl.Int32, np.bool_: pl.Boolean, np.float32: pl.Float32, np.float64: pl.Float64}
+
 
 def replay_trace(
     trace: Trace, settings: Sequence[Setting], every: int, review: str = ""
 ) -> Replays:
-    """A calibration knows the trace's review by its content, or by the name `review`."""
-    history = history_of(trace, every)
-    judge = _Judge(history)
-    replays, first_stops = [], []
-    for rule, group in groupby(settings, key=lambda setting: setting.rule):
-        own = list(group)
-        checkpoints = rule.checkpoints(history)
-        outcomes = rule.replay(history, own, checkpoints)
-        replays.append(_decisions(own, outcomes, checkpoints, history.found[checkpoints]))
-        for setting, outcome in zip(own, outcomes, strict=True):
-            known = {"in_sample": setting.was_calibrated_on(review, trace.fingerprint)}
-            first_stops += [row | known for row in judge.first_stops(setting, outcome, checkpoints)]
-    common = {"trace_id": pl.lit(trace.id), "every": pl.lit(every)}
-    return Replays(
-        _settings(settings),
-        pl.concat(replays, how="diagonal").with_columns(**common),
-        pl.DataFrame(first_stops).with_columns(**common),
-    )
+    """The results for one trace. A calibration knows it by its content, or by the name `review`."""
+    results = ReplayResults(settings, every)
+    for _, error in results.add(trace, review):
+        raise error
+    return results.tables()
+
+
+class _Replay(NamedTuple):
+    trace_id: str
+    setting: str
+    rule_version: int
+    n_seen: Ints
+    n_found: Ints
+    outcome: Outcome
+
+
+class ReplayResults:
+    """Gathers the replays of many traces, since making tables costs more than most rules do."""
+
+    def __init__(self, settings: Sequence[Setting], every: int) -> None:
+        self.settings, self.every = settings, every
+        self._by_rule = [
+            (rule, [(setting, str(setting), _targets(setting)) for setting in own])
+            for rule, own in groupby(settings, lambda setting: setting.rule)
+        ]
+        self._replays: list[_Replay] = []
+        self._first_stops: list[tuple[Any, ...]] = []
+
+    def add(self, trace: Trace, review: str) -> list[tuple[Rule, Exception]]:
+        """Replay every setting on a trace, and return the rules that failed."""
+        history = history_of(trace, self.every)
+        judge, failures = _Judge(history), []
+        for rule, own in self._by_rule:
+            try:
+                n_seen = rule.checkpoints(history)
+                outcomes = rule.replay(history, [setting for setting, *_ in own], n_seen)
+            except Exception as error:
+                failures.append((rule, error))
+                continue
+            n_found = history.found[n_seen]
+            for (setting, text, targets), outcome in zip(own, outcomes, strict=True):
+                self._replays.append(
+                    _Replay(trace.id, text, rule.version, n_seen, n_found, outcome)
+                )
+                in_sample = setting.was_calibrated_on(review, trace.fingerprint)
+                for counts in judge.first_stops(outcome, n_seen, targets):
+                    self._first_stops.append((trace.id, text, in_sample, *counts))
+        return failures
+
+    def tables(self) -> Replays:
+        every = pl.lit(self.every).alias("every")
+        first_stops = pl.DataFrame(self._first_stops, _FIRST_STOP, orient="row")
+        replayed = set(first_stops["setting"].unique())
+        return Replays(
+            _settings([s for s in self.settings if str(s) in replayed]),
+            _decisions(self._replays).with_columns(every),
+            first_stops.with_columns(every),
+        )
+
+
+def _targets(setting: Setting) -> Sequence[float]:
+    """The recall targets that a setting is scored at."""
+    own = setting.params.get("recall_target")
+    return LEVELS if own is None else [float(own)]
 
 
 class _Judge:
@@ -46,35 +101,35 @@ class _Judge:
         self.history = history
         self.waits: dict[int, Ints] = {}
 
-    def first_stops(self, setting: Setting, outcome: Outcome, checkpoints: Ints) -> list[dict]:
-        history = self.history
-        n_stop = history.n_total
-        sample = {"sample_includes": 0, "sample_excludes": 0}
-        fell_back = False
-        if outcome.stop.any():
-            first = outcome.stop.argmax()
+    def first_stops(
+        self, outcome: Outcome, checkpoints: Ints, targets: Sequence[float]
+    ) -> list[tuple[Any, ...]]:
+        """For each target, the columns of `_FIRST_STOP` from `recall_target` on."""
+        history, evidence = self.history, outcome.evidence
+        n_stop, includes, excludes, fallback = history.n_total, 0, 0, 0
+        if len(checkpoints) and outcome.stop[first := outcome.stop.argmax()]:
             n_stop = int(checkpoints[first])
-            sample |= {k: int(outcome.evidence[k][first]) for k in sample if k in outcome.evidence}
-            fell_back = "fallback" in outcome.evidence and bool(outcome.evidence["fallback"][first])
-        n_found = int(history.found[n_stop])
-        own_target = setting.params.get("recall_target")
-        rows = []
-        for target in LEVELS if own_target is None else [float(own_target)]:
+            includes, excludes, fallback = (
+                int(evidence[name][first]) if name in evidence else 0
+                for name in ("sample_includes", "sample_excludes", "fallback")
+            )
+        n_found, rows = int(history.found[n_stop]), []
+        for target in targets:
             n_needed = includes_needed(len(history.include_positions), target)
-            n_catch_up, order = self._catch_up(n_stop, n_needed - n_found)
+            n_optimal = int(history.include_positions[n_needed - 1])
+            catch_up = self._catch_up(n_stop, n_needed - n_found)
             rows.append(
-                sample
-                | {
-                    "setting": str(setting),
-                    "recall_target": target,
-                    "n_stop": n_stop,
-                    "n_found": n_found,
-                    "n_needed": n_needed,
-                    "n_optimal": int(history.include_positions[n_needed - 1]),
-                    "n_catch_up": n_catch_up,
-                    "catch_up_order": order,
-                    "fell_back": fell_back,
-                }
+                (
+                    target,
+                    n_stop,
+                    n_found,
+                    n_needed,
+                    n_optimal,
+                    *catch_up,
+                    includes,
+                    excludes,
+                    fallback != 0,
+                )
             )
         return rows
 
@@ -96,29 +151,38 @@ class _Judge:
         return int(self.waits[n_stop][shortfall - 1]), order
 
 
-def _decisions(
-    settings: Sequence[Setting], outcomes: Sequence[Outcome], n_seen: Ints, n_found: Ints
-) -> pl.DataFrame:
-    def lists(rows: Sequence[Any], dtype: type) -> pl.Series:
-        with np.errstate(over="ignore"):  # an absurd estimate may as well be infinite
-            flat = pl.Series(np.concatenate(rows, dtype=dtype), nan_to_null=True)
-        if flat.is_empty():
-            return pl.Series([[]] * len(rows), dtype=pl.List(flat.dtype))
-        return flat.reshape((len(rows), -1)).arr.to_list()
-
+def _decisions(replays: Sequence[_Replay]) -> pl.DataFrame:
     columns = {
-        "setting": [str(setting) for setting in settings],
-        "rule_version": [setting.rule.version for setting in settings],
-        "n_seen": lists([n_seen] * len(settings), np.int32),
-        "n_found": lists([n_found] * len(settings), np.int32),
-        "stop": lists([outcome.stop for outcome in outcomes], np.bool_),
-        "score": lists([outcome.score for outcome in outcomes], np.float64),
+        "trace_id": pl.Series([replay.trace_id for replay in replays], dtype=pl.String),
+        "setting": pl.Series([replay.setting for replay in replays], dtype=pl.String),
+        "rule_version": pl.Series([replay.rule_version for replay in replays], dtype=pl.Int32),
+        "n_seen": _lists([replay.n_seen for replay in replays], np.int32),
+        "n_found": _lists([replay.n_found for replay in replays], np.int32),
+        "stop": _lists([replay.outcome.stop for replay in replays], np.bool_),
+        "score": _lists([replay.outcome.score for replay in replays], np.float64),
     }
-    undefined = np.full(len(n_seen), np.nan)
     for name in ("estimate", "lower", "upper"):
-        if any(name in outcome.evidence for outcome in outcomes):
-            columns[name] = lists([o.evidence.get(name, undefined) for o in outcomes], np.float32)
+        columns[name] = _lists(
+            [replay.outcome.evidence.get(name) for replay in replays], np.float32
+        )
     return pl.DataFrame(columns)
+
+
+def _lists(rows: Sequence[np.ndarray | None], dtype: type) -> pl.Series:
+    """A column of lists, with null for NaN."""
+    runs = []
+    # Rows of one length become lists by reshaping, and neighbours mostly have one length.
+    for size, run in groupby(rows, lambda row: None if row is None else len(row)):
+        alike = list(run)
+        if size:
+            with np.errstate(over="ignore"):  # an absurd estimate may as well be infinite
+                flat = pl.Series(np.concatenate(alike, dtype=dtype), nan_to_null=True)
+            runs.append(flat.reshape((len(alike), size)).arr.to_list())
+        else:
+            runs.append(
+                pl.Series([None if size is None else []] * len(alike), dtype=pl.List(_TYPES[dtype]))
+            )
+    return pl.concat([pl.Series(dtype=pl.List(_TYPES[dtype])), *runs], rechunk=True)
 
 
 def _settings(settings: Sequence[Setting]) -> pl.DataFrame:

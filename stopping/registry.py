@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
 
+from ..identity import is_built_in
 from ..plugins import registered
 from . import rules
 from .errors import RuleError
@@ -17,6 +18,8 @@ ENTRY_POINT_GROUP = "tarstop.rules"
 def get_rule(key: str) -> Rule:
     """Letter case and punctuation do not matter: `S-CAL`, `s_cal` and `SALτ` all work."""
     name = _lookup_key(key)
+    if name in _registered():
+        check_name_is_free(_registered()[name]())
     if load := _built_in().get(name) or _registered().get(name) or _installed().get(name):
         return load()
     valid = ", ".join(rule.key for rule in all_rules())
@@ -24,8 +27,16 @@ def get_rule(key: str) -> Rule:
 
 
 def all_rules() -> list[Rule]:
+    for rule in registered["rule"].values():
+        check_name_is_free(rule)
     loaders = _installed() | _registered() | _built_in()
     return sorted((load() for load in loaders.values()), key=lambda rule: rule.key)
+
+
+def check_name_is_free(rule: Rule) -> None:
+    """Refuse a user's rule that could be taken for one of ours."""
+    if _lookup_key(rule.key) in _built_in() and not is_built_in(rule.function):
+        raise RuleError(f"{rule.key} is the name of a built-in rule. Give your own another name.")
 
 
 def parse_setting(text: str) -> Setting:
@@ -51,10 +62,8 @@ def _built_in() -> dict[str, Callable[[], Rule]]:
 
 
 def _registered() -> dict[str, Callable[[], Rule]]:
-    return {
-        _lookup_key(name): partial(registered["rule"].__getitem__, name)
-        for name in registered["rule"]
-    }
+    users = registered["rule"]
+    return {_lookup_key(name): partial(users.__getitem__, name) for name in users}
 
 
 @cache

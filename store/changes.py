@@ -14,10 +14,10 @@ from ..data.review import Review
 from ..data.trace import Trace
 from . import ledger, parts
 from .connection import Store, open_store
-from .datasets import insert_review, load_review
+from .copying import copy_store
+from .datasets import insert_reviews
 from .files import StorePath, store_path
-from .replays import insert_replays, load_replays, replayed
-from .traces import insert_trace, load_trace, stored_ids
+from .traces import insert_traces, stored_ids
 from .variants import name_variants
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ def add_reviews(reviews: Iterable[Review], *, db: StorePath = None) -> pl.DataFr
     """Store reviews, all or none, and return their rows of `datasets`."""
     with open_store(db, write=True, create=True) as store:
         with store.transaction():
-            names = [insert_review(store, review) for review in reviews]
+            names = insert_reviews(store, reviews)
         _take_in_parts(store)
         return store.query("FROM datasets WHERE list_contains(?, dataset) ORDER BY dataset", names)
 
@@ -53,11 +53,10 @@ def add_reviews(reviews: Iterable[Review], *, db: StorePath = None) -> pl.DataFr
 def add_traces(traces: Sequence[tuple[Review, Trace]], *, db: StorePath = None) -> pl.DataFrame:
     """Store traces with their reviews, all or none, and return their rows of `traces`."""
     with open_merged(db, create=True) as store, store.transaction():
-        for review, trace in traces:
-            insert_review(store, review)
-            insert_trace(store, trace)
+        insert_reviews(store, dict.fromkeys(review for review, _ in traces))
+        insert_traces(store, [trace for _, trace in traces])
         return store.query(
-            "FROM traces WHERE list_contains(?, trace_id) ORDER BY dataset, protocol, repeat",
+            "FROM traces WHERE trace_id IN (SELECT unnest(?)) ORDER BY dataset, protocol, repeat",
             [trace.id for _, trace in traces],
         )
 
@@ -84,24 +83,26 @@ def merge(others: Sequence[StorePath] = (), *, db: StorePath = None) -> Counts:
                 each: stack.enter_context(open_store(each, write=each == path))
                 for each in sorted([path, source])
             }
-            added += _counting(stores[path], partial(_copy, stores[source]))
+            added += _counting(stores[path], partial(copy_store, stores[source]))
     return Counts(*(added[table] for table in _COUNTED))
 
 
 def remove(names: Sequence[str], *, db: StorePath = None) -> Counts:
-    """Remove traces by id and datasets by name, with everything computed or planned."""
+    """Remove traces by id or variant and datasets by name, with everything computed or planned."""
     with open_merged(db) as store, store.transaction():
-        known = store.rows("SELECT trace_id FROM traces UNION SELECT dataset FROM datasets")
+        known = store.rows(
+            "SELECT unnest([trace_id, variant]) FROM traces UNION SELECT dataset FROM datasets"
+        )
         planned = {
             row[key] for row in ledger.planned(store.path) for key in ("trace_id", "dataset")
         }
         if unknown := set(names) - {name for (name,) in known} - planned:
             raise InputError(
-                f"The store has no dataset or trace {min(unknown)!r}, so nothing was removed."
-                " See `tar data list` and `tar trace list`."
+                f"The store has no dataset, trace or variant {min(unknown)!r}, so nothing was"
+                " removed. See `tar data list` and `tar trace list`."
             )
         before = _counts(store)
-        doomed = "SELECT trace_id FROM traces WHERE list_has_any($1, [trace_id, dataset])"
+        doomed = "SELECT trace_id FROM traces WHERE list_has_any($1, [trace_id, dataset, variant])"
         for table in ("first_stops", "replays", "draws", "rounds", "screened", "traces"):
             store.rows(f"DELETE FROM {table} WHERE trace_id IN ({doomed})", list(names))
         for table in ("vectors", "records", "datasets"):
@@ -122,9 +123,9 @@ def _take_in_parts(store: Store) -> None:
         try:
             with store.transaction():
                 if path.name.startswith("trace"):
-                    insert_trace(store, parts.read_trace(path))
+                    insert_traces(store, [parts.read_trace(path)])
                 else:
-                    insert_review(store, parts.read_review(path))
+                    insert_reviews(store, [parts.read_review(path)])
             path.unlink()
         except parts.DamagedPart:
             aside = path.replace(path.with_suffix(".damaged"))
@@ -138,38 +139,6 @@ def _take_in_parts(store: Store) -> None:
     if problems:
         more = f" ({len(problems) - 1} more parts could not be merged.)" if problems[1:] else ""
         raise InputError(f"{problems[0]}{more} Every other part was merged.")
-
-
-def _copy(source: Store, target: Store) -> None:
-    for (dataset,) in source.rows("SELECT dataset FROM datasets ORDER BY dataset"):
-        with target.transaction():
-            insert_review(target, load_review(source, dataset))
-    known, n_differing = stored_ids(target), 0
-    for (trace_id,) in source.rows("SELECT trace_id FROM traces"):
-        with target.transaction():
-            if trace_id not in known:
-                insert_trace(target, load_trace(source, trace_id))
-            elif not _same_order(source, target, trace_id):
-                log.warning(
-                    "Trace %s ran differently in %s, as other library versions or processors can"
-                    " cause. This store keeps its own.", trace_id, source.path,
-                )  # fmt: skip
-                continue
-            ours, theirs = replayed(target, trace_id), replayed(source, trace_id)
-            n_differing += sum(ours.get(setting, how) != how for setting, how in theirs.items())
-            if missing := theirs.keys() - ours.keys():
-                insert_replays(target, load_replays(source, trace_id, sorted(missing)))
-    if n_differing:
-        log.warning(
-            "%d replays in %s have another --every or rule version. This store keeps its own.",
-            n_differing,
-            source.path,
-        )
-
-
-def _same_order(one: Store, other: Store, trace_id: str) -> bool:
-    query = "SELECT record_index FROM screened WHERE trace_id = ? ORDER BY position"
-    return one.query(query, trace_id).equals(other.query(query, trace_id))
 
 
 def _counting(store: Store, change: Callable[[Store], None]) -> Counter[str]:

@@ -1,8 +1,9 @@
 """Reviews into and out of the store."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
 from ..data.errors import InputError
@@ -13,33 +14,53 @@ from .connection import Store
 log = logging.getLogger(__name__)
 
 
-def insert_review(store: Store, review: Review) -> str:
-    """The name of the dataset, which is new unless the store has this content already."""
-    query = "SELECT dataset, review FROM datasets WHERE fingerprint = ?"
-    for dataset, known_as in store.rows(query, review.fingerprint):
+def insert_reviews(store: Store, reviews: Iterable[Review]) -> list[str]:
+    """The name of each one's dataset, which is new unless the store has this content already."""
+    stored = store.rows("SELECT fingerprint, dataset, review FROM datasets")
+    known = {fingerprint: (dataset, review) for fingerprint, dataset, review in stored}
+    taken = {dataset for dataset, _ in known.values()}
+    names, new = [], {}
+    for review in reviews:
+        if review.fingerprint not in known:
+            name = review.name
+            if name in taken:
+                name = f"{name}@{review.fingerprint[:8]}"
+                log.info("The store has another version of %s; this one is %s.", review.name, name)
+            taken.add(name)
+            known[review.fingerprint], new[name] = (name, review.name), review
+        dataset, known_as = known[review.fingerprint]
         if known_as != review.name:
             log.info("%s is already in the store, as %s.", review.name, dataset)
-        return dataset
-    name = review.name
-    if store.rows("SELECT 1 FROM datasets WHERE dataset = ?", name):
-        name = f"{name}@{review.fingerprint[:8]}"
-        log.info("The store has another version of %s; this one is %s.", review.name, name)
-    store.rows(
-        "INSERT INTO datasets VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        name,
-        review.name,
-        review.n_total,
-        review.n_included,
-        review.records["abstract"].count(),
-        review.has_text,
-        review.source,
-        review.fingerprint,
+        names.append(dataset)
+    if new:
+        _insert(store, new)
+    return names
+
+
+def _insert(store: Store, reviews: Mapping[str, Review]) -> None:
+    rows = [
+        {
+            "dataset": name,
+            "review": review.name,
+            "n_total": review.n_total,
+            "n_included": review.n_included,
+            "n_with_abstract": review.records["abstract"].count(),
+            "has_text": review.has_text,
+            "source": review.source,
+            "fingerprint": review.fingerprint,
+        }
+        for name, review in reviews.items()
+    ]
+    store.append("datasets", pl.DataFrame(rows))
+    sizes = [review.n_total for review in reviews.values()]
+    records = pl.concat(review.records for review in reviews.values()).with_columns(
+        dataset=pl.Series(list(reviews))[np.arange(len(reviews)).repeat(sizes)],
+        record_index=np.concatenate([np.arange(1, size + 1) for size in sizes]),
     )
-    records = review.records.with_row_index("record_index", 1)
-    store.append("records", records.with_columns(dataset=pl.lit(name)))
-    if review.vectors is not None:
-        store.rows("INSERT INTO vectors VALUES (?, ?)", name, to_npz(review.vectors))
-    return name
+    store.append("records", records)
+    for name, review in reviews.items():
+        if review.vectors is not None:
+            store.rows("INSERT INTO vectors VALUES (?, ?)", name, to_npz(review.vectors))
 
 
 def load_review(store: Store, dataset: str) -> Review:

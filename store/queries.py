@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 
 import duckdb
@@ -16,7 +17,7 @@ from . import ledger, parts
 from .connection import Store, exists, open_store
 from .datasets import load_review
 from .files import StorePath, store_path
-from .traces import load_trace, select_traces
+from .traces import in_batches, load_traces, select_traces
 
 log = logging.getLogger(__name__)
 
@@ -79,14 +80,15 @@ def get_review(dataset: str, *, db: StorePath = None) -> Review:
 def get_orders(
     datasets: Sequence[str] = (), protocols: Sequence[str] = (), *, db: StorePath = None
 ) -> list[tuple[Review, Trace]]:
-    """Traces with their reviews, without the rounds' scores."""
+    """Traces with their reviews, without the rounds' scores, and named for their variant."""
     with open_reading(db) as store:
         review = cache(lambda dataset: load_review(store, dataset))
-        chosen = select_traces(store, datasets, protocols).select("dataset", "trace_id")
-        return [
-            (review(dataset), load_trace(store, trace_id, with_rounds=False))
-            for dataset, trace_id in chosen.iter_rows()
-        ]
+        orders = []
+        for batch in in_batches(select_traces(store, datasets, protocols).to_dicts()):
+            traces = load_traces(store, [row["trace_id"] for row in batch], with_rounds=False)
+            for row, trace in zip(batch, traces, strict=True):
+                orders.append((review(row["dataset"]), replace(trace, variant=row["variant"])))
+        return orders
 
 
 def status(*, db: StorePath = None) -> pl.DataFrame:

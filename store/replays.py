@@ -1,10 +1,13 @@
 """Replays into and out of the store."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
 from .connection import Store
+
+DECISIONS_PER_BATCH = 2_000_000  # bounds memory, however long the traces
 
 
 @dataclass(frozen=True)
@@ -16,35 +19,59 @@ class Replays:
     first_stops: pl.DataFrame
 
 
-def insert_replays(store: Store, new: Replays) -> None:
-    """A trace has one replay of each setting, so any earlier one makes way."""
+def insert_replays(store: Store, new: Replays, *, replacing: bool = False) -> None:
+    """A trace has one replay of each setting. With `replacing`, earlier ones make way."""
     store.write(
         "INSERT OR IGNORE INTO settings SELECT setting, method, recall_target, confidence,"
         " map_from_entries(params), map_from_entries(choices) FROM incoming",
         new.settings,
     )
     for table, rows in (("replays", new.replays), ("first_stops", new.first_stops)):
-        store.write(
-            f"DELETE FROM {table} WHERE (trace_id, setting) IN (FROM incoming)",
-            new.replays.select("trace_id", "setting"),
-        )
+        if replacing:
+            store.write(
+                f"DELETE FROM {table} WHERE (trace_id, setting) IN (FROM incoming)",
+                new.replays.select("trace_id", "setting"),
+            )
         store.append(table, rows)
 
 
-def load_replays(store: Store, trace_id: str, settings: list[str]) -> Replays:
-    chosen = "setting IN (SELECT unnest(?))"
+def load_replays(store: Store, keys: pl.DataFrame) -> Replays:
+    """The replays of these pairs of `trace_id` and `setting`."""
+    settings, ids = (keys[name].unique().to_list() for name in ("setting", "trace_id"))
+
+    def rows(table: str) -> pl.DataFrame:
+        # Only a plain comparison lets DuckDB skip the other traces' lists.
+        query = f"FROM {table} WHERE trace_id BETWEEN ? AND ? AND setting IN (SELECT unnest(?))"
+        return store.query(query, min(ids), max(ids), settings).join(keys, keys.columns, "semi")
+
     return Replays(
         store.query(
             "SELECT * REPLACE (map_entries(params) AS params, map_entries(choices) AS choices)"
-            f" FROM settings WHERE {chosen}",
+            " FROM settings WHERE setting IN (SELECT unnest(?))",
             settings,
         ),
-        store.query(f"FROM replays WHERE trace_id = ? AND {chosen}", trace_id, settings),
-        store.query(f"FROM first_stops WHERE trace_id = ? AND {chosen}", trace_id, settings),
+        rows("replays"),
+        rows("first_stops"),
     )
 
 
-def replayed(store: Store, trace_id: str) -> dict[str, tuple[int, int]]:
-    """For each setting replayed on a trace, its checkpoint spacing and rule version."""
-    query = "SELECT setting, every, rule_version FROM replays WHERE trace_id = ?"
-    return {setting: (every, version) for setting, every, version in store.rows(query, trace_id)}
+def stored_replays(store: Store) -> pl.DataFrame:
+    """Each replay's `trace_id`, `setting`, `method`, `every` and `rule_version`."""
+    return store.query(
+        "SELECT trace_id, setting, method, every, rule_version"
+        " FROM replays JOIN settings USING (setting)"
+    )
+
+
+def remove_other_versions(store: Store, versions: Mapping[str, int]) -> int:
+    """Remove the replays that other versions of these rules made, and count them."""
+    stored = stored_replays(store)
+    current = pl.col("method").replace_strict(versions, default=pl.col("rule_version"))
+    outdated = stored.filter(pl.col("rule_version") != current).select("trace_id", "setting")
+    if outdated.height:
+        for table in ("replays", "first_stops"):
+            store.write(
+                f"DELETE FROM {table} WHERE (trace_id, setting) IN (FROM incoming)", outdated
+            )
+        store.rows("DELETE FROM settings WHERE setting NOT IN (SELECT setting FROM replays)")
+    return outdated.height

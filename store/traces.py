@@ -2,95 +2,169 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ..data.errors import InputError
 from ..data.synthetic import DEMO_SOURCE
-from ..data.trace import Trace
+from ..data.trace import DRAW, Trace
 from .connection import Store
 from .datasets import check_datasets
 from .parts import draws_of, rounds_frame, rounds_of
-from .variants import name_variants
+from .variants import name_variants, variants_called
 
 log = logging.getLogger(__name__)
 
+_NUMBERS_PER_BATCH = 20_000_000
+_NUMBERS_PER_RECORD = 20  # besides its scores, with the copies made while loading
 
-def insert_trace(store: Store, trace: Trace) -> None:
-    """Its review must be in the store. A trace that is there already is left as it is."""
-    if store.rows("SELECT 1 FROM traces WHERE trace_id = ?", trace.id):
+
+def insert_traces(store: Store, traces: Sequence[Trace]) -> None:
+    """Their reviews must be in the store. A trace that is there already is left as it is."""
+    known = stored_ids(store)
+    new = list({trace.id: trace for trace in traces if trace.id not in known}.values())
+    if not new:
         return
-    datasets = store.rows(
-        "INSERT INTO traces SELECT ?, dataset, review, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?"
-        " FROM datasets WHERE fingerprint = ? RETURNING dataset",
-        trace.id,
-        trace.protocol,
-        trace.repeat,
-        len(trace.order),
-        int(trace.labels.sum()),
-        trace.n_random,
-        len(trace.rounds),
-        trace.seed,
-        json.dumps(trace.config, sort_keys=True),
-        json.dumps(trace.versions, sort_keys=True),
-        (trace.priors + 1).tolist(),
-        trace.fingerprint,
-    )
-    if not datasets:
+    stored = store.rows("SELECT fingerprint, dataset, review FROM datasets")
+    names = {fingerprint: (dataset, review) for fingerprint, dataset, review in stored}
+    if orphans := [trace.id for trace in new if trace.fingerprint not in names]:
         raise InputError(
-            f"The waiting trace {trace.id} belongs to a review that the store lacks."
+            f"The waiting trace {orphans[0]} belongs to a review that the store lacks."
             " Run the same `tar rank` again, or add that review with `tar data add`."
         )
+    rows = [_row(trace, *names[trace.fingerprint]) for trace in new]
+    types = {"seed": pl.Int64, "priors": pl.List(pl.Int32)}
+    store.append("traces", pl.DataFrame(rows, schema_overrides=types))
+    store.append("screened", _screened(store, new, [row["dataset"] for row in rows]))
+    for trace in new:
+        own = pl.lit(trace.id).alias("trace_id")
+        if trace.rounds:
+            store.append("rounds", rounds_frame(trace).with_row_index("round", 1).with_columns(own))
+        if len(trace.draws):
+            store.append(
+                "draws", pl.DataFrame(trace.draws).with_row_index("draw", 1).with_columns(own)
+            )
     name_variants(store.connection)
-    record_ids = store.query(
-        "SELECT record_id FROM records WHERE dataset = ? ORDER BY record_index", datasets[0][0]
+
+
+def _row(trace: Trace, dataset: str, review: str) -> dict[str, Any]:
+    return {
+        "trace_id": trace.id,
+        "dataset": dataset,
+        "review": review,
+        "protocol": trace.protocol,
+        "repeat": trace.repeat,
+        "n_total": len(trace.order),
+        "n_included": int(trace.labels.sum()),
+        "n_random": trace.n_random,
+        "n_rounds": len(trace.rounds),
+        "seed": trace.seed,
+        "config": json.dumps(trace.config, sort_keys=True),
+        "versions": json.dumps(trace.versions, sort_keys=True),
+        "priors": (trace.priors + 1).tolist(),
+    }
+
+
+def _screened(store: Store, traces: Sequence[Trace], datasets: Sequence[str]) -> pl.DataFrame:
+    """The rows of `screened` for these traces, each of the dataset beside it."""
+    records = store.query(
+        "SELECT dataset, record_index, record_id FROM records WHERE dataset IN (SELECT unnest(?))",
+        list(set(datasets)),
+    ).sort("dataset", "record_index")
+    firsts = records.with_row_index().filter(record_index=1)
+    first_row = dict(firsts.select("dataset", "index").rows())
+    sizes = [len(trace.order) for trace in traces]
+    order = np.concatenate([trace.order for trace in traces])
+    record_rows = np.repeat([first_row[dataset] for dataset in datasets], sizes) + order
+    rounds = [
+        np.searchsorted([round.n_seen for round in trace.rounds], np.arange(size), side="right")
+        for trace, size in zip(traces, sizes, strict=True)
+    ]
+    return pl.DataFrame(
+        {
+            "trace_id": pl.Series([t.id for t in traces])[np.arange(len(traces)).repeat(sizes)],
+            "position": np.concatenate([np.arange(1, size + 1) for size in sizes], dtype=np.int32),
+            "record_id": records["record_id"][record_rows],
+            "label": np.concatenate([trace.labels for trace in traces]),
+            "round": np.concatenate(rounds, dtype=np.int32),
+            "is_random": np.concatenate([trace.is_random for trace in traces]),
+            "score": pl.Series(np.concatenate([trace.score for trace in traces]), nan_to_null=True),
+            "record_index": order + 1,
+        }
     )
-    trained_at = [round.n_seen for round in trace.rounds]
-    screened = record_ids[trace.order].with_columns(
-        record_index=trace.order + 1,
-        label=trace.labels,
-        round=np.searchsorted(trained_at, np.arange(len(trace.order)), side="right"),
-        is_random=trace.is_random,
-        score=pl.Series(trace.score, nan_to_null=True),
-    )
-    for table, counter, rows in (
-        ("screened", "position", screened),
-        ("rounds", "round", rounds_frame(trace)),
-        ("draws", "draw", pl.DataFrame(trace.draws)),
-    ):
-        if rows.height:
-            numbered = rows.with_row_index(counter, 1)
-            store.append(table, numbered.with_columns(trace_id=pl.lit(trace.id)))
+
+
+def in_batches(
+    rows: Sequence[dict[str, Any]], extra_size: Callable[[dict[str, Any]], int] = lambda row: 0
+) -> Iterator[list[dict[str, Any]]]:
+    """Rows of `traces`, as many at a time as can be loaded within a bounded memory."""
+    batch, size = [], 0
+    for row in rows:
+        own = row["n_total"] * (_NUMBERS_PER_RECORD + row["n_rounds"]) + extra_size(row)
+        if batch and size + own > _NUMBERS_PER_BATCH:
+            yield batch
+            batch, size = [], 0
+        batch.append(row)
+        size += own
+    if batch:
+        yield batch
 
 
 def load_trace(store: Store, trace_id: str, *, with_rounds: bool = True) -> Trace:
-    def rows(table: str, order: str, wanted: bool = True) -> pl.DataFrame:
-        query = f"FROM {table} WHERE trace_id = ?{'' if wanted else ' LIMIT 0'}"
-        return store.query(query, trace_id).sort(order)
+    return load_traces(store, [trace_id], with_rounds=with_rounds)[0]
 
-    [(fingerprint, protocol, config, seed, repeat, versions, priors)] = store.rows(
-        "SELECT fingerprint, protocol, config, seed, repeat, versions, priors"
-        " FROM traces JOIN datasets USING (dataset) WHERE trace_id = ?",
-        trace_id,
+
+def load_traces(store: Store, ids: Sequence[str], *, with_rounds: bool = True) -> list[Trace]:
+    """The traces with these ids, in the same order."""
+    chosen = "(SELECT unnest($1) AS trace_id, generate_subscripts($1, 1) AS place)"
+    headers = store.query(
+        "SELECT traces.*, fingerprint, trace_id IN (SELECT trace_id FROM draws) AS has_draws"
+        f" FROM traces JOIN {chosen} USING (trace_id) JOIN datasets USING (dataset) ORDER BY place",
+        list(ids),
     )
-    screened = rows("screened", "position")
-    return Trace(
-        fingerprint,
-        protocol,
-        json.loads(config),
-        seed,
-        repeat,
-        order=screened["record_index"].to_numpy() - 1,
-        labels=screened["label"].to_numpy(),
-        is_random=screened["is_random"].to_numpy(),
-        score=screened["score"].to_numpy(),
-        rounds=rounds_of(rows("rounds", "round", with_rounds)),
-        draws=draws_of(rows("draws", "draw")),
-        versions=json.loads(versions),
-        priors=np.array(priors, np.int32) - 1,
+    screened = store.query(
+        "SELECT place::INT AS place, position, record_index - 1 AS record, label, is_random, score"
+        f" FROM screened JOIN {chosen} USING (trace_id)",
+        list(ids),
     )
+    # Each row's place is known, so none needs sorting.
+    starts = np.append(0, headers["n_total"].to_numpy().cumsum())
+    rows = np.empty(screened.height, np.int64)
+    rows[starts[screened["place"].to_numpy() - 1] + screened["position"].to_numpy() - 1] = (
+        np.arange(len(rows))
+    )
+    order, labels, is_random, score = (
+        screened[name].to_numpy()[rows] for name in ("record", "label", "is_random", "score")
+    )
+
+    def own(table: str, counter: str, trace_id: str) -> pl.DataFrame:
+        return store.query(f"FROM {table} WHERE trace_id = ?", trace_id).sort(counter)
+
+    traces = []
+    for row, start, end in zip(headers.iter_rows(named=True), starts, starts[1:], strict=False):
+        has_rounds = with_rounds and row["n_rounds"]
+        trace = Trace(
+            row["fingerprint"],
+            row["protocol"],
+            json.loads(row["config"]),
+            row["seed"],
+            row["repeat"],
+            order=order[start:end],
+            labels=labels[start:end],
+            is_random=is_random[start:end],
+            score=score[start:end],
+            rounds=rounds_of(own("rounds", "round", row["trace_id"])) if has_rounds else [],
+            draws=draws_of(own("draws", "draw", row["trace_id"]))
+            if row["has_draws"]
+            else np.empty(0, DRAW),
+            versions=json.loads(row["versions"]),
+            priors=np.array(row["priors"], np.int32) - 1,
+        )
+        traces.append(trace)
+    return traces
 
 
 def select_traces(
@@ -102,15 +176,10 @@ def select_traces(
     """Rows of `traces`. An empty selection means all."""
     check_datasets(store, datasets)
     traces = store.query("FROM traces ORDER BY dataset, protocol, config, seed, repeat")
-    if unknown := set(protocols) - {*traces["protocol"], *traces["variant"]}:
-        raise InputError(f"The store has no traces of {min(unknown)!r}. See `tar trace list`.")
-    for columns, wanted in (
-        (["dataset"], datasets),
-        (["protocol", "variant"], protocols),
-        (["trace_id"], ids),
-    ):
+    variants = [variant for name in protocols for variant in variants_called(name, traces)]
+    for column, wanted in (("dataset", datasets), ("variant", variants), ("trace_id", ids)):
         if wanted:
-            traces = traces.filter(pl.any_horizontal(pl.col(columns).is_in(list(wanted))))
+            traces = traces.filter(pl.col(column).is_in(list(wanted)))
     return traces
 
 

@@ -1,10 +1,14 @@
 """Names that keep apart the different rankers which ran under one protocol."""
 
 import json
+import re
 from collections import defaultdict
 from typing import Any
 
+import polars as pl
 from duckdb import DuckDBPyConnection
+
+from ..data.errors import InputError
 
 # An imported order's config only identifies the order.
 _RANKER = "CASE WHEN seed IS NULL THEN '' ELSE config END"
@@ -23,6 +27,31 @@ def name_variants(connection: DuckDBPyConnection) -> None:
                 f"UPDATE traces SET variant = ? WHERE protocol = ? AND {_RANKER} = ?",
                 [name, protocol, config],
             )
+
+
+def variants_called(name: str, traces: pl.DataFrame) -> list[str]:
+    """The variants among these rows of `traces` that a protocol's or a variant's name stands for.
+
+    A name such as `repke(initial=60)` also works in a store that needs no such name.
+    """
+    rankers = traces.select("protocol", "variant", "config", "seed").unique("variant").rows()
+    found = [variant for protocol, variant, *_ in rankers if name in (protocol, variant)]
+    if not found and (match := re.fullmatch(r"(.*?)\((.+)\)", name)):
+        wanted = {option.strip() for option in match[2].split(",")}
+        found = [
+            variant
+            for protocol, variant, config, seed in rankers
+            if protocol == match[1] and wanted <= _options(config, seed)
+        ]
+    if not found:
+        raise InputError(f"The store has no traces of {name!r}. See `tar trace list`.")
+    return found
+
+
+def _options(config: str, seed: int | None) -> set[str]:
+    if seed is None:
+        return {"imported"}
+    return {f"{name}={_spelled(value)}" for name, value in json.loads(config).items()}
 
 
 def _variant(protocol: str, config: str, others: set[str]) -> str:

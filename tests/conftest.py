@@ -42,11 +42,13 @@ def db(tmp_path):
 def tar(tmp_path, db):
     """Runs the installed command on the test's own store, and checks its exit status."""
 
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+
     def start(*arguments, **options):
         return subprocess.Popen(
             [Path(sys.executable).with_name("tar"), *map(str, arguments)],
             cwd=tmp_path,
-            env=os.environ | {"TARSTOP_DB": str(db)} | options.pop("env", {}),
+            env=os.environ | {"TARSTOP_DB": str(db), "PATH": path} | options.pop("env", {}),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

@@ -24,9 +24,9 @@ def order_table(orders: Iterable[ImportedOrder]) -> pl.DataFrame:
         .with_columns(
             review=pl.lit(review.name),
             record_id=_usable_ids(review).gather(trace.order),
-            protocol=pl.lit(trace.protocol),
+            protocol=pl.lit(trace.variant or trace.protocol),
             repeat=trace.repeat,
-            n_total=review.n_total,
+            n_total=len(trace.order),
             trace_id=pl.lit(trace.id),
         )
         .select(*ORDER_SCHEMA)

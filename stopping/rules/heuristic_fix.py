@@ -14,7 +14,9 @@ from ..rule import Outcome, rule
 )
 def heuristic_fix(
     history: History,
-    run: Annotated[int, Parameter("excludes in a row", grid=(50, 100, 200, 300), at_least=1)] = 50,
+    run: Annotated[
+        int, Parameter("excludes in a row", grid=(50, 100, 200, 300, 400), at_least=1)
+    ] = 50,
 ) -> Outcome:
     """Stop after a fixed number of excludes in a row, even if nothing has been found."""
     last_include = np.append(0, history.include_positions)[history.n_found]

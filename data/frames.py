@@ -1,0 +1,69 @@
+"""The reviews that a caller in Python can name: paths, frames, and lists or dicts of them."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol
+
+import polars as pl
+
+from .errors import InputError
+from .readers import ReadOptions, read_review
+from .review import Review
+
+
+class PandasFrame(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+    def to_csv(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+Frame = pl.DataFrame | PandasFrame
+Named = str | os.PathLike[str] | Review
+Sources = Named | Frame | Mapping[str, Frame] | Iterable[Named | Frame]
+
+
+def flattened(sources: Any, name: str | None, reading: ReadOptions | None) -> list[Named]:
+    """One list, with a review in place of each frame. `name` names a single frame."""
+    items = _items(sources)
+    if name is not None:
+        if len(items) != 1 or not _is_frame(items[0][1]):
+            raise InputError("`name` names one frame. Give several as a dict, by name.")
+        items = [(name, items[0][1])]
+    if sources and not items:
+        raise InputError("The list of reviews is empty.")
+    return [_review(item, key, reading) if _is_frame(item) else item for key, item in items]
+
+
+def _items(source: Any) -> list[tuple[str | None, Any]]:
+    if isinstance(source, str | os.PathLike | Review) or _is_frame(source):
+        return [(None, source)]
+    if isinstance(source, Mapping) and all(map(_is_frame, source.values())):
+        return list(source.items())
+    if isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
+        return [item for each in source for item in _items(each)]
+    raise InputError(
+        f"A review is a path, a dataset's name or a frame, not {type(source).__name__}."
+    )
+
+
+def _is_frame(source: Any) -> bool:
+    return isinstance(source, pl.DataFrame) or (
+        hasattr(source, "to_csv") and hasattr(source, "columns")
+    )
+
+
+def _review(frame: Frame, name: str | None, reading: ReadOptions | None) -> Review:
+    """Through a file, so that a frame's columns and labels mean just what a file's would."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "frame")
+        if isinstance(frame, pl.DataFrame):
+            frame.write_parquet(path)
+        else:
+            frame.to_csv(path, index=False)
+        review = read_review(path, reading)
+    # Reviews that share a name count as versions of one review.
+    return replace(review, name=name or f"frame_{review.fingerprint[:8]}", source="a data frame")

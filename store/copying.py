@@ -1,0 +1,69 @@
+"""Copies what one store has and another lacks."""
+
+import logging
+
+import polars as pl
+
+from .connection import Store
+from .datasets import insert_reviews, load_review
+from .replays import DECISIONS_PER_BATCH, insert_replays, load_replays, stored_replays
+from .traces import in_batches, insert_traces, load_traces, select_traces, stored_ids
+
+log = logging.getLogger(__name__)
+
+
+def copy_store(source: Store, target: Store) -> None:
+    """Where the two disagree, the target keeps its own."""
+    have = {fingerprint for (fingerprint,) in target.rows("SELECT fingerprint FROM datasets")}
+    with target.transaction():
+        for dataset, fingerprint in source.rows(
+            "SELECT dataset, fingerprint FROM datasets ORDER BY 1"
+        ):
+            if fingerprint not in have:
+                insert_reviews(target, [load_review(source, dataset)])
+    known, differing = stored_ids(target), []
+    for batch in in_batches(select_traces(source).to_dicts()):
+        ids = [row["trace_id"] for row in batch]
+        differing += _differing(source, target, [id for id in ids if id in known])
+        if new := [id for id in ids if id not in known]:
+            with target.transaction():
+                insert_traces(target, load_traces(source, new))
+    for trace_id in differing:
+        log.warning(
+            "Trace %s ran differently in %s, as other library versions or processors can"
+            " cause. This store keeps its own.", trace_id, source.path,
+        )  # fmt: skip
+    _copy_replays(source, target, differing)
+
+
+def _differing(source: Store, target: Store, ids: list[str]) -> list[str]:
+    """Those of these traces whose order is not the same in both stores."""
+    if not ids:
+        return []
+    theirs, ours = (load_traces(store, ids, with_rounds=False) for store in (source, target))
+    return [a.id for a, b in zip(theirs, ours, strict=True) if (a.order != b.order).any()]
+
+
+def _copy_replays(source: Store, target: Store, differing: list[str]) -> None:
+    theirs = stored_replays(source).filter(~pl.col("trace_id").is_in(differing))
+    ours = stored_replays(target)
+    unseen = theirs.join(ours, ["trace_id", "setting", "every", "rule_version"], "anti")
+    # Two versions of a rule must never be averaged as one.
+    versions = ours.select("method", "rule_version").unique()
+    fitting = pl.concat(
+        [unseen.join(versions, "method", "anti"), unseen.join(versions, versions.columns, "semi")]
+    )
+    missing = fitting.join(ours, ["trace_id", "setting"], "anti").sort("trace_id")
+    if n_differing := unseen.height - missing.height:
+        log.warning(
+            "%d replays in %s have another --every or rule version. This store keeps its own.",
+            n_differing,
+            source.path,
+        )
+    batch = (pl.col("n_total") // pl.col("every") + 1).cum_sum() // DECISIONS_PER_BATCH
+    sized = missing.join(
+        select_traces(source).select("trace_id", "n_total"), "trace_id", maintain_order="left"
+    )
+    for rows in sized.with_columns(batch=batch).partition_by("batch"):
+        with target.transaction():
+            insert_replays(target, load_replays(source, rows.select("trace_id", "setting")))

@@ -1,0 +1,248 @@
+"""A methodologist's study: rank labelled reviews, replay stopping rules, and score them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import polars as pl
+
+from . import defaults, store
+from .data.frames import Sources, flattened
+from .data.readers import ReadOptions
+from .python_errors import in_python_terms
+from .stopping import Rule, Setting
+from .store.files import StorePath, store_path
+
+if TYPE_CHECKING:
+    from .rankings.models import Model
+
+File = str | os.PathLike[str]
+Method = str | Rule | Setting
+Names = str | Sequence[str]
+
+
+class Study:
+    """Everything that the commands do with one store. Results are polars frames.
+
+    The store is made on first use: at `db`, else at `$TARSTOP_DB`, else at `tar.duckdb`. Every
+    method does only what is missing there, so a notebook's cell can be run again.
+    """
+
+    def __init__(self, db: StorePath = None) -> None:
+        self.db = store_path(db)
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.db)!r})"
+
+    @in_python_terms
+    def rank(
+        self,
+        *sources: Sources,
+        name: str | None = None,
+        protocol: str = defaults.PROTOCOL,
+        repeats: int = defaults.REPEATS,
+        seed: int = defaults.SEED,
+        models: "str | type[Model] | Sequence[str | type[Model]] | None" = None,
+        features: Any = None,
+        tune: bool = True,
+        as_in_paper: bool = False,
+        min_records: int | None = None,
+        min_prevalence: float | None = None,
+        min_abstracts: float | None = None,
+        jobs: int | None = None,
+        reading: ReadOptions | None = None,
+        options: Mapping[str, Any] | None = None,
+        **more_options: Any,
+    ) -> pl.DataFrame:
+        """Simulate screening of fully labelled reviews, and return a row for each simulation.
+
+        A source is a file, a folder, a dataset's name, a polars or pandas frame with the columns
+        title, abstract and label, or a list of these. No source means every dataset. `name` names
+        a single frame; a dict of frames names several. `models` and `features` take names or your
+        own classes. Any further keyword is an option of the protocol, such as `initial=100`.
+        """
+        from .rankings import rank
+
+        chosen = {"models": models, "features": features}
+        stated = {option: value for option, value in chosen.items() if value is not None}
+        return rank(
+            *flattened(sources, name, reading),
+            protocol=protocol,
+            options={**(options or {}), **stated, **more_options},
+            repeats=repeats,
+            seed=seed,
+            tune=tune,
+            as_in_paper=as_in_paper,
+            min_records=min_records,
+            min_prevalence=min_prevalence,
+            min_abstracts=min_abstracts,
+            jobs=jobs,
+            reading=reading,
+            db=self.db,
+        )
+
+    @in_python_terms
+    def add(
+        self, *sources: Sources, name: str | None = None, reading: ReadOptions | None = None
+    ) -> pl.DataFrame:
+        """Store fully labelled reviews without ranking them."""
+        from .data.review import Review
+        from .data.sources import read_reviews
+
+        reviews = []
+        for source in flattened(sources, name, reading):
+            reviews += (
+                [source] if isinstance(source, Review) else read_reviews(Path(source), reading)
+            )
+        return store.add_reviews(reviews, db=self.db)
+
+    @in_python_terms
+    def import_orders(
+        self,
+        *files: File,
+        protocol: str | None = None,
+        qrels: File | None = None,
+        total: int | None = None,
+        exclude_unjudged: bool = False,
+        skip_incomplete: bool = False,
+        reading: ReadOptions | None = None,
+    ) -> pl.DataFrame:
+        """Store other systems' complete screening orders, and return a row for each."""
+        from .data.sources import read_all_orders
+
+        orders = read_all_orders(
+            [Path(file) for file in files],
+            protocol,
+            qrels,
+            options=reading,
+            total=total,
+            exclude_unjudged=exclude_unjudged,
+            skip_incomplete=skip_incomplete,
+        )
+        return store.add_traces(orders, db=self.db)
+
+    @in_python_terms
+    def stop(
+        self,
+        *methods: Method,
+        grid: bool = False,
+        params: Mapping[str, Any] | None = None,
+        every: int = defaults.DECIDE_EVERY,
+        datasets: Names = (),
+        protocols: Names = (),
+        jobs: int | None = None,
+    ) -> pl.DataFrame:
+        """Replay stopping rules over the traces, by default all rules, and count the replays.
+
+        A method is a rule's name, a setting such as "CMH(bias=2)", or your own `@rule` function.
+        `params` gives one or more values for a parameter. `grid` tries each rule's declared values.
+        """
+        from .evaluate.replay import stop
+
+        chosen = self._selection(datasets, protocols)
+        return stop(*methods, grid=grid, params=params, every=every, jobs=jobs, **chosen)
+
+    @in_python_terms
+    def evaluate(
+        self,
+        *methods: Method,
+        targets: Sequence[float] = (),
+        datasets: Names = (),
+        protocols: Names = (),
+        pooled: bool = False,
+        each_run: bool = False,
+    ) -> pl.DataFrame:
+        """Score each setting's first stops against the optimal stop."""
+        from .evaluate.summary import evaluate
+
+        chosen = self._selection(datasets, protocols)
+        return evaluate(*methods, targets=targets, pooled=pooled, each_run=each_run, **chosen)
+
+    @in_python_terms
+    def compare(
+        self,
+        a: Method,
+        b: Method,
+        *,
+        target: float | None = None,
+        method: Method | None = None,
+        datasets: Names = (),
+        protocols: Names = (),
+        pooled: bool = False,
+    ) -> pl.DataFrame:
+        """Pair two settings, or two protocols, on the reviews that they share: A minus B.
+
+        `method` is the rule that stops both protocols, by default the optimal stop.
+        """
+        from .evaluate.comparison import compare
+
+        chosen = self._selection(datasets, protocols)
+        return compare(a, b, target=target, method=method, pooled=pooled, **chosen)
+
+    @in_python_terms
+    def report(
+        self,
+        out: File = defaults.REPORT,
+        *,
+        figures: File | None = None,
+        figure_format: Literal["svg", "pdf", "png"] = "svg",
+        target: float | None = None,
+        methods: Sequence[Method] = (),
+        datasets: Names = (),
+        protocols: Names = (),
+    ) -> Path:
+        """Write the results as one HTML page that works offline, and return its path."""
+        from .evaluate.report import write_report
+
+        chosen = self._selection(datasets, protocols)
+        return write_report(
+            out,
+            figures=figures,
+            figure_format=figure_format,
+            target=target,
+            methods=methods,
+            **chosen,
+        )
+
+    @in_python_terms
+    def calibrate(
+        self,
+        out: File,
+        method: str,
+        *,
+        datasets: Names = (),
+        protocols: Names = (),
+        **options: Any,
+    ) -> pl.DataFrame:
+        """Fit a rule to the traces, write it to `out`, and return its held-out results."""
+        from .evaluate.calibration import calibrate
+
+        return calibrate(out, method, **self._selection(datasets, protocols), **options)
+
+    @in_python_terms
+    def sql(self, query: str) -> pl.DataFrame:
+        """Run a query that cannot change the store. Start from the views stops and decisions."""
+        return store.sql(query, db=self.db)
+
+    @in_python_terms
+    def datasets(self) -> pl.DataFrame:
+        """List the stored reviews."""
+        return store.list_datasets(db=self.db)
+
+    @in_python_terms
+    def traces(self, datasets: Names = (), protocols: Names = ()) -> pl.DataFrame:
+        """List the simulated and imported screening orders."""
+        return store.list_traces(**self._selection(datasets, protocols))
+
+    @in_python_terms
+    def remove(self, *names: str) -> None:
+        """Remove datasets, traces or variants of a protocol, with all that was computed on them."""
+        store.remove(names, db=self.db)
+
+    def _selection(self, datasets: Names, protocols: Names) -> dict[str, Any]:
+        return {
+            "datasets": [datasets] if isinstance(datasets, str) else list(datasets),
+            "protocols": [protocols] if isinstance(protocols, str) else list(protocols),
+            "db": self.db,
+        }

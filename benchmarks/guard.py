@@ -13,7 +13,7 @@ from harness import SHARED
 
 from tarstop.commands.printing import render
 from tarstop.evaluate.live import Criterion
-from tarstop.evaluate.live.screening import INCLUDE, ScreeningSoFar
+from tarstop.stopping.so_far import INCLUDE, ScreeningSoFar
 from tarstop.stopping.parameters import includes_needed
 from tarstop.stopping.statistics.urns import rejects
 
@@ -27,10 +27,10 @@ def first_stops(labels: np.ndarray, criterion: Criterion) -> tuple[int, int]:
     """Where CMH alone would stop, and where the live check does."""
     marks, n_total = (labels * INCLUDE).astype(np.int8), len(labels)
     looks = np.append(np.arange(EVERY, n_total, EVERY), n_total)
-    p_values = criterion.p_values(ScreeningSoFar(marks, n_total), looks)
+    p_values = criterion.guarded.p_values(ScreeningSoFar(marks, n_total), looks)
     consents = looks[rejects(p_values, criterion.confidence)].tolist()
     return consents[0], next(
-        n for n in consents if criterion.ground(ScreeningSoFar(marks[:n], n_total))
+        n for n in consents if criterion.guarded.ground(ScreeningSoFar(marks[:n], n_total))
     )
 
 

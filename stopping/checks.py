@@ -21,6 +21,9 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def numbers(name: str, values: ArrayLike, ndim: int = 1) -> NDArray[Any]:
+    # Converting would drop the mask, and leave whatever values lie under it.
+    if type(values) is not np.ndarray and np.any(getattr(values, "_mask", False)):
+        raise RuleError(f"{name} must have no masked values. Leave those records out.")
     try:
         array = np.asarray(values)
     except ValueError:

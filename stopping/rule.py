@@ -44,7 +44,10 @@ def _spread(values: ArrayLike, shape: tuple[int, ...]) -> Floats:
 
 @dataclass(frozen=True)
 class Decision:
-    """One answer. Evidence is None where undefined, and can be read as `decision.p_value`."""
+    """One answer. Evidence can be read as `decision.p_value`.
+
+    It is None where it is undefined or infinite, so that it is valid JSON.
+    """
 
     setting: str
     stop: bool
@@ -200,7 +203,7 @@ class Rule:
             _warn_once(caveat)
         [outcome] = self.replay(History.of(labels, n_total, **inputs), [setting])
         evidence = {
-            name: None if math.isnan(values[0]) else float(values[0])
+            name: float(values[0]) if math.isfinite(values[0]) else None
             for name, values in outcome.evidence.items()
         }
         return Decision(str(setting), bool(outcome.stop[0]), evidence)

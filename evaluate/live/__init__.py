@@ -1,8 +1,21 @@
 """Can a review that is under way stop screening now?"""
 
+from ...stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
 from .criterion import Criterion
+from .judging import check_history
 from .ordered import check, check_counts
 from .sampling import check_sample, draw_sample
 from .verdict import Verdict
 
-__all__ = ["Criterion", "Verdict", "check", "check_counts", "check_sample", "draw_sample"]
+__all__ = [
+    "EXCLUDE",
+    "INCLUDE",
+    "UNRESOLVED",
+    "Criterion",
+    "Verdict",
+    "check",
+    "check_counts",
+    "check_history",
+    "check_sample",
+    "draw_sample",
+]

@@ -1,7 +1,6 @@
 """A verdict from the order of screening, as a file holds it or as far as counts tell it."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +9,12 @@ from ...data.errors import InputError
 from ...data.readers import ReadOptions, read_records
 from ...data.readers.remarks import Remarks, naming
 from ...data.readers.source import MAX_RECORDS
-from .criterion import Criterion, highest_recall
-from .guard import Ground, is_certain, shows_lift
-from .plot import write_plot
+from ...stopping.guard import is_certain
+from ...stopping.so_far import EXCLUDE, INCLUDE, ScreeningSoFar
+from .criterion import Criterion
+from .judging import Account, judge
 from .rebuild import NUMBERED_AFTER_SORTING, rebuild
-from .screening import EXCLUDE, INCLUDE, ScreeningSoFar
 from .verdict import Verdict
-from .wording import worded
-
-_WEAKEST_FIRST: list[Ground | None] = [None, "bound", "lift", "certain"]
 
 
 def check(
@@ -48,7 +44,7 @@ def check(
         if not all(is_certain(each, criterion.target) for each in readings):
             if problem:
                 raise InputError(problem)
-            if rebuilt.looks_sorted and criterion.allows(readings):
+            if rebuilt.looks_sorted and criterion.guarded.allows(readings):
                 raise InputError(NUMBERED_AFTER_SORTING)
     order = None if problem else records.order.source
     return _judge(readings, criterion, remarks, order, rebuilt.n_priors, plot)
@@ -79,7 +75,7 @@ def check_counts(
     marks = np.repeat(
         np.array([EXCLUDE, INCLUDE, EXCLUDE], np.int8), [screened - found - run, found, run]
     )
-    readings = [ScreeningSoFar(marks, total, is_assumed=True)]
+    readings = [ScreeningSoFar(marks, total, priors_are_known=True, is_assumed=True)]
     order = "counts alone, with every include taken to come just before the last run of excludes"
     return _judge(readings, criterion, Remarks(), order, 0, plot)
 
@@ -100,49 +96,7 @@ def _judge(
     screening = readings[0]
     if not screening.n_total:
         raise InputError("There are no records besides the priors. Give --total.")
-    is_exact = all(each.is_exact for each in readings)
-    # The reading without duplicates is only a further hurdle, so it may hold disputed ones.
     if criterion.setting.rule.key == "CALIBRATED" and not screening.is_exact:
-        raise InputError(
-            "CALIBRATED needs the full, exact order, without ties, missing times or unresolved "
-            "records. Resolve those, or leave out --method to use CMH."
-        )
-    grounds: list[Ground | None] = [criterion.ground(each) for each in readings]
-    ground = min(grounds, key=_WEAKEST_FIRST.index)
-    decision = min((criterion.decision(each) for each in readings), key=bool)
-    p_value = max(map(criterion.p_value, readings))
-    if not criterion.is_cmh and not is_exact:
-        remarks.warnings.append(
-            f"Where the order or a decision is in doubt, the worst case is known only for CMH. "
-            f"{criterion.setting.rule.key} might decide otherwise on the true history."
-        )
-    recall_at = partial(_claimable_recall, readings)
-    verdict = Verdict(
-        verdict="stop" if ground else "continue",
-        p_value=p_value,
-        n_total=screening.n_total,
-        n_screened=screening.n_screened,
-        n_included=screening.n_included,
-        n_unresolved=screening.n_unresolved,
-        n_priors=n_priors,
-        target=criterion.target,
-        confidence=criterion.confidence,
-        recall_lower=recall_at(criterion.confidence) if screening.n_included else None,
-        ground=ground,
-        method=str(criterion.setting),
-        warnings=remarks.warnings,
-        notes=remarks.notes,
-        run_of_excludes=screening.run if order else None,
-        n_more_excludes=0 if ground else criterion.excludes_needed(readings),
-        shows_lift=all(shows_lift(each, criterion.confidence) for each in readings),
-        order=order,
-        is_exact_order=is_exact,
-        evidence={"p_value": p_value} if criterion.is_cmh else decision.evidence,
-    )
-    if plot:
-        write_plot(plot, verdict, recall_at, screening if order else None, criterion)
-    return worded(verdict, criterion, decision.stop)
-
-
-def _claimable_recall(readings: Sequence[ScreeningSoFar], confidence: float) -> float:
-    return highest_recall(lambda target: Criterion(target, confidence).allows(readings))
+        raise InputError("CALIBRATED needs the full, exact order.")
+    account = Account(order, n_priors, 0, remarks.warnings, remarks.notes)
+    return judge(readings, criterion, account, plot)

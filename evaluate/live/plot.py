@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...data.errors import InputError
+from ...stopping.so_far import INCLUDE, ScreeningSoFar
 from .criterion import Criterion
-from .screening import INCLUDE, ScreeningSoFar
 from .verdict import Verdict
 from .wording import percent
 
@@ -57,7 +57,7 @@ def _history(curve: "Axes", test: "Axes", screening: ScreeningSoFar, criterion: 
     curve.plot(n_seen, found, label="worst-case order" if screening.is_assumed else "screening")
     curve.plot(n_seen[[0, -1]], found[[0, -1]], label="no lift", **_GUIDE)
     curve.set(title="Inclusion curve", ylabel="Includes found")
-    test.plot(n_seen, criterion.p_values(screening, n_seen))
+    test.plot(n_seen, criterion.guarded.p_values(screening, n_seen))
     test.axhline(1 - criterion.confidence, label="limit for stopping", **_GUIDE)
     test.set(title="CMH's p-value", ylabel="p-value", ylim=(0, 1.02))
     for panel in (curve, test):

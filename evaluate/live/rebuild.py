@@ -10,7 +10,7 @@ from ...data.errors import InputError
 from ...data.readers import Records
 from ...data.readers.reading import NO_DECISIONS
 from ...data.readers.remarks import Remarks
-from .screening import EXCLUDE, INCLUDE, UNRESOLVED, ScreeningSoFar
+from ...stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED, ScreeningSoFar
 
 HOW_TO_GET_AN_ORDER = (
     "Check the ASReview project file, add Rayyan's log with --log, or name a column of times or "
@@ -278,7 +278,7 @@ def _screening(
     return ScreeningSoFar(
         screened["mark"].to_numpy().astype(np.int8),
         pool.height + n_absent,
-        n_random,
+        inputs={} if n_random is None else {"n_random": min(n_random, pool.height + n_absent)},
         is_assumed=not _mixed_ties(screened).is_empty(),
         n_unplaced=screened.filter(_position.is_null() & (_mark != EXCLUDE)).height,
         is_arbitrary=is_arbitrary,

@@ -12,11 +12,12 @@ import polars as pl
 from ...data.errors import InputError
 from ...data.readers import ReadOptions, read_records, read_table
 from ...data.readers.remarks import Remarks, naming
+from ...stopping.guarded import highest_recall
+from ...stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
 from ...stopping.statistics.urns import fewest_missing, p_values, rejects
-from .criterion import Criterion, highest_recall
+from .criterion import Criterion
 from .plot import write_plot
 from .rebuild import marked
-from .screening import EXCLUDE, INCLUDE, UNRESOLVED
 from .verdict import Verdict
 from .wording import worded_sample
 

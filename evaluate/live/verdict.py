@@ -1,18 +1,22 @@
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """The counts leave priors out.
+    """Whether a review may stop, and why. The counts leave out priors and merged duplicates.
 
     - `p_value`: for "recall is below the target"; CMH's if the chosen rule has none
-    - `recall_lower`: the recall that can be claimed at this confidence; None without includes
-    - `n_more_excludes`: how many more in a row would allow stopping; None after a sample
+    - `recall_lower`: the recall that can be claimed at this confidence; None if there is no
+      include, or if no record is left unscreened
+    - `n_more_excludes`: how many more in a row would allow stopping; None after a sample, and for
+      a rule that needs a model's scores
     - `ground`: why it may stop: the target is `certain`, the order shows `lift`, a `bound` that is
       valid at all times allows it, or a random `sample` does
+    - `added_after`: so many records had been screened when the last ones joined the pool
     - `evidence`: the rule's own figures
-    - `text`: all this in plain words, and `methods` as a paragraph for the paper
+    - `sources`: where the decisions and their order came from; `notes` say how the rest was read
+    - `text`: the verdict in plain words, and `methods` as a paragraph for the paper
     """
 
     verdict: Literal["stop", "continue"]
@@ -35,5 +39,23 @@ class Verdict:
     order: str | None = None
     is_exact_order: bool = False
     evidence: dict[str, float | None] | None = None
+    n_duplicates: int = 0
+    added_after: int = 0
+    sources: list[str] = field(default_factory=list)
     text: str = ""
     methods: str = ""
+
+    @property
+    def stop(self) -> bool:
+        return self.verdict == "stop"
+
+    def __bool__(self) -> bool:
+        # Else `if check(...):` would always stop.
+        return self.stop
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain values, which are valid JSON."""
+        return asdict(self)

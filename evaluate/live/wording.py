@@ -2,18 +2,20 @@
 
 import textwrap
 from dataclasses import replace
-from importlib.metadata import version
 
-from ...stopping.learned.label_score import FALLBACKS
 from .criterion import Criterion
 from .verdict import Verdict
 
 _GROUNDS = {
     "certain": "The target is met even if every unscreened record is an include.",
     "lift": "Includes came earlier than chance would have them, as the rule requires.",
-    "bound": "A bound that holds however often it is checked shows that the target is met, "
-    "provided that the order was random or better.",
+    "bound": "A bound that holds however often it is checked shows that the target is met.",
 }
+_NO_LIFT = (
+    "That is not enough: the order shows no clear lift (includes coming earlier than by chance, "
+    "after any that may have been known beforehand), and without lift the rule often stops too "
+    "early."
+)
 _CAVEAT = (
     "The p-value is not corrected for repeated checks and assumes that the ranking is no worse "
     "than random, so it is not an exact guarantee."
@@ -27,37 +29,28 @@ _REVIEWERS = (
 
 def worded(verdict: Verdict, criterion: Criterion, rule_stops: bool) -> Verdict:
     v, rule = verdict, criterion.setting.rule
-    test = f"p-value for recall below {percent(v.target)}"
-    limit = f"{1 - ((v.evidence or {}).get('cmh_confidence') or v.confidence):.6g}"
     if fallback := _fallback(v, criterion):
         v = replace(v, warnings=[*v.warnings, fallback])
-    if criterion.is_cmh or fallback:
-        lines = [f"The {test} is {_p(v.p_value)}; stopping needs less than {limit}."]
-    else:
-        figures = (f"{n} = {x:.4g}" for n, x in (v.evidence or {}).items() if x is not None)
-        lines = [
-            f"{rule.key} says {'stop' if rule_stops else 'continue'} ({', '.join(figures)}).",
-            f"For comparison, CMH's {test} is {_p(v.p_value)}.",
-        ]
+    if v.n_screened == v.n_total:
+        findings = ["No record is unscreened, so there is nothing to stop and no recall to claim."]
+        methods = f"{_REVIEWERS} We screened all {v.n_total:,} records. {_counts_in_full(v)}"
+        return replace(v, text=_text(v, findings, []), methods=methods)
+    findings = _test(v, criterion, rule_stops)
     if v.ground:
-        lines.append(_GROUNDS[v.ground])
+        findings.append(_GROUNDS[v.ground])
     elif rule_stops:
-        lines.append(
-            "That is not enough: the order shows no clear lift (includes coming earlier than by "
-            "chance), and without lift the rule often stops too early."
-        )
-    lines.append(_claim(v, "" if criterion.is_default_rule or fallback else " by unbiased CMH"))
-    if not v.ground:
-        lines.append(_outlook(v))
+        findings.append(_NO_LIFT)
     if criterion.is_default_rule or fallback:
+        findings.append(_claim(v))
         about = [f"Rule: {v.method}. {_CAVEAT if v.ground != 'certain' else ''}"]
     else:
+        findings.append(_claim(v, " by unbiased CMH"))
         about = [
             f"Rule: {v.method}. {rule.definition.splitlines()[0] if rule.definition else ''}",
             f"It assumes: {rule.assumes or 'Not declared.'}",
             f"Its guarantee: {rule.guarantee}",
         ]
-    return replace(v, text=_text(v, lines, about), methods=_methods(v, criterion))
+    return replace(v, text=_text(v, findings, about), methods=_methods(v, criterion))
 
 
 def worded_sample(verdict: Verdict, seed: str, size: int, n_hits: int) -> Verdict:
@@ -67,7 +60,7 @@ def worded_sample(verdict: Verdict, seed: str, size: int, n_hits: int) -> Verdic
         f"a simple random sample of {size:,} of the {n_left:,} unscreened records (seed {seed}), "
         f"of which {n_hits:,} were included or left unresolved"
     )
-    lines = [
+    findings = [
         f"That includes {sample}.",
         f"The p-value for recall below {percent(v.target)} is {_p(v.p_value)}; stopping needs "
         f"less than {1 - v.confidence:.9g}.",
@@ -83,21 +76,41 @@ def worded_sample(verdict: Verdict, seed: str, size: int, n_hits: int) -> Verdic
         f"{_program()}, gave p = {_p(v.p_value)}. {_outcome(v)} The test assumes that the "
         f"sample's size and seed were fixed beforehand and that it was the only one. {_SCOPE}"
     )
-    return replace(v, text=_text(v, lines, about), methods=methods)
+    return replace(v, text=_text(v, findings, about), methods=methods)
 
 
 def percent(share: float) -> str:
     return f"{100 * share:.9g}%"
 
 
+def wrapped(lines: list[str]) -> str:
+    return "\n".join(textwrap.fill(line, 100, break_on_hyphens=False) for line in lines if line)
+
+
+def _test(v: Verdict, criterion: Criterion, rule_stops: bool) -> list[str]:
+    test, evidence = f"p-value for recall below {percent(v.target)}", v.evidence or {}
+    if criterion.is_cmh or _fallback(v, criterion):
+        limit = 1 - (evidence.get("cmh_confidence") or v.confidence)
+        return [f"The {test} is {_p(v.p_value)}; stopping needs less than {limit:.6g}."]
+    figures = ", ".join(f"{name} = {x:.4g}" for name, x in evidence.items() if x is not None)
+    return [
+        f"{criterion.setting.rule.key} says {'stop' if rule_stops else 'continue'} ({figures}).",
+        f"For comparison, CMH's {test} is {_p(v.p_value)}.",
+    ]
+
+
 def _fallback(v: Verdict, criterion: Criterion) -> str:
     reason = (v.evidence or {}).get("fallback")
     if criterion.setting.rule.key != "CALIBRATED" or not reason:
         return ""
+    from ...stopping.learned.label_score import FALLBACKS  # which the rule has loaded by now
+
     return f"CALIBRATED fell back to CMH's hypergeometric test, because {FALLBACKS[int(reason)]}."
 
 
 def _program() -> str:
+    from importlib.metadata import version
+
     return f"tarstop {version('tarstop')}"
 
 
@@ -106,56 +119,88 @@ def _p(p_value: float) -> str:
 
 
 def _text(v: Verdict, findings: list[str], about: list[str]) -> str:
-    run = "" if v.run_of_excludes is None else f" Excludes in a row: {v.run_of_excludes:,}."
     counts = f"Screened {v.n_screened:,} of {v.n_total:,} records and included {v.n_included:,}."
+    if v.run_of_excludes is not None:
+        counts += f" Excludes in a row: {v.run_of_excludes:,}."
     blocks = (
-        ["STOP: you can stop screening." if v.ground else "CONTINUE: keep screening."],
-        [counts + run, *findings],
+        [_headline(v), _next_step(v)],
+        [counts, _left_out(v), *findings, _fixed_pool(v) if v.stop or v.added_after else ""],
         [f"Warning: {warning}" for warning in v.warnings],
-        about,
-        v.notes,
+        [*v.sources, *about],
     )
-    return "\n\n".join(
-        "\n".join(textwrap.fill(line, 100, break_on_hyphens=False) for line in block if line)
-        for block in blocks
-        if block
-    )
+    return "\n\n".join(filter(None, map(wrapped, blocks)))
+
+
+def _headline(v: Verdict) -> str:
+    if v.n_unresolved:
+        need = "record still needs" if v.n_unresolved == 1 else "records still need"
+        waiting = f"{v.n_unresolved:,} {need} a decision"
+        if v.stop:
+            return f"STOP: {waiting}. Decide those, and you need screen no others."
+        return f"CONTINUE: {waiting}."
+    if v.n_screened == v.n_total:
+        return "FINISHED: every record has been screened."
+    return "STOP: you can stop screening." if v.stop else "CONTINUE: keep screening."
+
+
+def _next_step(v: Verdict) -> str:
+    n_left = v.n_total - v.n_screened
+    if v.stop or v.n_more_excludes is None or not n_left:
+        return ""
+    if v.n_more_excludes >= n_left:
+        return f"No run of excludes allows stopping before the last record ({n_left:,} left)."
+    return f"You could stop after {v.n_more_excludes:,} more excludes in a row, of {n_left:,} left."
+
+
+def _fixed_pool(v: Verdict) -> str:
+    if v.added_after:
+        return (
+            f"Records joined the pool after {v.added_after:,} had been screened, so the test uses "
+            f"only the {v.n_screened - v.added_after:,} screened since. It is for a pool that was "
+            "fixed from then on, with no records added later."
+        )
+    return "The result is for a pool that was fixed before screening, with no records added later."
+
+
+def _left_out(v: Verdict) -> str:
+    kinds = {"labelled beforehand": v.n_priors, "merged as duplicates": v.n_duplicates}
+    if not (parts := [f"{count:,} {kind}" for kind, count in kinds.items() if count]):
+        return ""
+    n_all = v.n_total + v.n_priors + v.n_duplicates
+    return f"Of {n_all:,} records in all, these counts leave out {' and '.join(parts)}."
 
 
 def _claim(v: Verdict, source: str = "") -> str:
     if v.recall_lower is None:
-        return "No include has been found, so no recall can be claimed."
+        return "" if v.n_included else "No include has been found, so no recall can be claimed."
     return (
         f"At {percent(v.confidence)} confidence, a recall of at least {percent(v.recall_lower)} "
         f"can be claimed{source}."
     )
 
 
-def _outlook(v: Verdict) -> str:
-    n_left = v.n_total - v.n_screened
-    if v.n_more_excludes == n_left:
-        return f"No run of excludes allows stopping before the last record ({n_left:,} left)."
-    return f"You could stop after {v.n_more_excludes:,} more excludes in a row, of {n_left:,} left."
+def _counts_in_full(v: Verdict) -> str:
+    n_excluded = v.n_screened - v.n_included - v.n_unresolved
+    sentences = [f"We included {v.n_included:,} and excluded {n_excluded:,}."]
+    if v.n_unresolved:
+        sentences.append(f"Another {v.n_unresolved:,} were unresolved and did not count as found.")
+    if n_left := v.n_total - v.n_screened:
+        sentences.append(f"The other {n_left:,} records were not screened.")
+    return " ".join(filter(None, [*sentences, _left_out(v)]))
 
 
 def _outcome(v: Verdict) -> str:
-    counts = f"{v.n_screened:,} of {v.n_total:,} records ({v.n_screened / v.n_total:.1%})"
     sentences = [
-        f"The criterion was {'met' if v.ground else 'NOT met'} after we had screened {counts} and "
-        f"included {v.n_included:,}."
+        f"The criterion was {'met' if v.stop else 'NOT met'} after we had screened "
+        f"{v.n_screened:,} of {v.n_total:,} records ({v.n_screened / v.n_total:.1%}).",
+        _counts_in_full(v),
     ]
-    if v.ground:
-        sentences.append(f"The other {v.n_total - v.n_screened:,} records were not screened.")
     if v.recall_lower is not None:
         sentences.append(
             f"The lower bound on recall at {percent(v.confidence)} confidence was "
             f"{percent(v.recall_lower)}."
         )
-    if v.n_priors:
-        sentences.append(f"These counts leave out {v.n_priors:,} records labelled beforehand.")
-    if v.n_unresolved:
-        sentences.append(f"{v.n_unresolved:,} unresolved records were counted against stopping.")
-    return " ".join(sentences)
+    return " ".join([*sentences, _fixed_pool(v)])
 
 
 def _methods(v: Verdict, criterion: Criterion) -> str:
@@ -167,7 +212,8 @@ def _methods(v: Verdict, criterion: Criterion) -> str:
         )
         limits = _CAVEAT
     else:
-        criterion_text = f"the rule {v.method}" + f" ({rule.citation})" * bool(rule.citation) + "."
+        citation = f" ({rule.citation})" if rule.citation else ""
+        criterion_text = f"the rule {v.method}{citation}."
         limits = (
             f"The rule's assumption: {rule.assumes or 'Not declared.'} Its guarantee: "
             f"{rule.guarantee} The bound on recall is from the unbiased hypergeometric test, "
@@ -175,11 +221,10 @@ def _methods(v: Verdict, criterion: Criterion) -> str:
         )
     if fallback := _fallback(v, criterion):
         limits = f"{fallback} That gave p = {_p(v.p_value)}. {_CAVEAT}"
-    order = f"The order of screening was taken from {v.order}." if v.order else ""
     sentences = (
         _REVIEWERS,
         f"We used {_program()} to decide when to stop screening, by {criterion_text}",
-        order,
+        f"The order of screening was taken from {v.order}." if v.order else "",
         _outcome(v),
         _GROUNDS.get(v.ground or "", ""),
         limits if v.ground != "certain" else "",

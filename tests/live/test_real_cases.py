@@ -8,7 +8,7 @@ from tarstop.data.readers import ReadOptions, read_records
 from tarstop.data.readers.remarks import Remarks
 from tarstop.evaluate.live import Criterion, check
 from tarstop.evaluate.live.rebuild import rebuild
-from tarstop.evaluate.live.screening import INCLUDE, ScreeningSoFar
+from tarstop.stopping.so_far import INCLUDE, ScreeningSoFar
 
 
 @pytest.mark.parametrize(
@@ -60,5 +60,7 @@ def test_the_guard_does_not_delay_ranked_screenings_with_random_starts(shared):
     for path in paths:
         marks = INCLUDE * np.array(list(json.loads(path.read_text())["labels"]), np.int8)
         looks = np.arange(15, len(marks), 15)
-        first = looks[criterion.p_values(ScreeningSoFar(marks, len(marks)), looks) < 0.05][0]
-        assert criterion.ground(ScreeningSoFar(marks[:first], len(marks)))
+        first = looks[criterion.guarded.p_values(ScreeningSoFar(marks, len(marks)), looks) < 0.05][
+            0
+        ]
+        assert criterion.guarded.ground(ScreeningSoFar(marks[:first], len(marks)))

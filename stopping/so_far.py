@@ -1,14 +1,14 @@
 """A screening so far, in the order that is least favourable to stopping."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...stopping.history import Ints
+from .checks import Ints
 
 # Sorting by these puts tied records in their worst order.
 EXCLUDE, UNRESOLVED, INCLUDE = 0, 1, 2
@@ -18,16 +18,22 @@ EXCLUDE, UNRESOLVED, INCLUDE = 0, 1, 2
 class ScreeningSoFar:
     """`marks` has one entry for each screened record. Priors are left out, also of `n_total`.
 
-    - `n_random`: the length of the random start, if known
+    - `added_after`: so many records had been screened when the last ones joined the pool
+    - `inputs`: what a rule needs besides labels, named as in `History.of`
+    - `priors_are_known`: none of the first includes can be a prior that nobody marked
     - `is_assumed`: some of the order is unknown, so the worst was taken
+    - `n_tied_first`: the first so many records could have come in any order
     - `n_unplaced`: the last so many records are suspects that could have been screened at any time
     - `is_arbitrary`: the order is unknown or known to be neither ranked nor random
     """
 
     marks: NDArray[np.int8]
     n_total: int
-    n_random: int | None = None
+    added_after: int = 0
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    priors_are_known: bool = False
     is_assumed: bool = False
+    n_tied_first: int = 0
     n_unplaced: int = 0
     is_arbitrary: bool = False
 
@@ -46,7 +52,7 @@ class ScreeningSoFar:
 
     @cached_property
     def n_included(self) -> int:
-        return int(np.sum(self.marks == INCLUDE))
+        return int(np.count_nonzero(self.marks == INCLUDE))
 
     @property
     def n_unresolved(self) -> int:
@@ -54,25 +60,20 @@ class ScreeningSoFar:
 
     @property
     def run(self) -> int:
-        """The number of excludes in a row at the end."""
-        return self.n_screened - int(self.suspects.max(initial=0))
+        """The number of excludes in a row at the end, since the last addition to the pool."""
+        return self.n_screened - int(self.suspects.max(initial=self.added_after))
 
     @property
     def is_exact(self) -> bool:
         """Whether the label at every position is known."""
         return not self.is_assumed and not self.n_unresolved
 
-    def resolutions(self) -> Iterator[Ints]:
-        """For each number of includes that there may be, the latest positions they may have."""
-        is_sure = self.marks[self.suspects - 1] == INCLUDE
-        # An unplaced record that turns out to be an exclude may have come before all includes.
-        delay = np.sum(self.marks[self.n_screened - self.n_unplaced :] == UNRESOLVED)
-        for first_included in (*self.suspects[~is_sure], self.n_screened + 1):
-            positions = self.suspects[is_sure | (self.suspects >= first_included)]
-            last_possible = np.arange(self.n_screened - len(positions), self.n_screened) + 1
-            yield np.minimum(positions + delay, last_possible)
+    def suspects_after(self, n_first: int) -> Ints:
+        """The positions of the suspects when the first records are left out."""
+        return self.suspects[self.suspects.searchsorted(n_first, side="right") :] - n_first
 
     def followed_by_excludes(self, n_more: int) -> Self:
         placed, unplaced = np.split(self.marks, [self.n_screened - self.n_unplaced])
         run = np.full(min(n_more, self.n_unscreened), EXCLUDE, np.int8)
-        return replace(self, marks=np.concatenate((placed, run, unplaced)))
+        added_after = min(self.added_after, len(placed)) if n_more else self.added_after
+        return replace(self, marks=np.concatenate((placed, run, unplaced)), added_after=added_after)

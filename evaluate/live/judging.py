@@ -1,0 +1,115 @@
+"""From the facts of a screening to a worded verdict. Every verdict on an order is made here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...data.errors import InputError
+from ...stopping.checks import count, counts
+from ...stopping.guarded import claimable_recall
+from ...stopping.history import MAX_RECORDS
+from ...stopping.so_far import INCLUDE, ScreeningSoFar
+from .criterion import Criterion
+from .plot import write_plot
+from .verdict import Verdict
+from .wording import worded
+
+
+@dataclass(frozen=True)
+class Account:
+    """What a verdict reports besides the screening itself. See `Verdict` for the fields."""
+
+    order: str | None
+    n_priors: int = 0
+    n_duplicates: int = 0
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+
+
+def check_history(
+    marks: ArrayLike,
+    n_total: int,
+    criterion: Criterion | None = None,
+    *,
+    n_priors: int = 0,
+    added_after: int = 0,
+    inputs: Mapping[str, Any] | None = None,
+    order: str = "the project's own record of the batches that it handed out",
+    plot: Path | None = None,
+) -> Verdict:
+    """Judge a screening that we witnessed, so that none of its facts is in doubt.
+
+    `marks` holds `EXCLUDE`, `UNRESOLVED` or `INCLUDE` for each record, in screening order. Priors
+    are left out of it and of `n_total`; `n_priors` is only reported. `added_after` is the number of
+    marks that there were when the last records joined the pool. `inputs` is what the rule needs
+    besides labels, named as in `History.of`.
+    """
+    checked = counts("marks", marks, INCLUDE).astype(np.int8)
+    n_total = count("n_total", n_total, MAX_RECORDS)
+    if len(checked) > n_total:
+        raise InputError(f"There are {len(checked)} decisions, but only {n_total} records.")
+    added_after = count("added_after", added_after, len(checked))
+    screening = ScreeningSoFar(checked, n_total, added_after, inputs or {}, priors_are_known=True)
+    return judge([screening], criterion or Criterion(), Account(order, n_priors), plot)
+
+
+def judge(
+    readings: Sequence[ScreeningSoFar], criterion: Criterion, account: Account, plot: Path | None
+) -> Verdict:
+    """The first reading is the one to report. Any others are further hurdles to stopping."""
+    readings = [_with_needed_inputs(each, criterion) for each in readings]
+    screening, answer = readings[0], criterion.guarded.answer(readings)
+    verdict = Verdict(
+        verdict="stop" if answer.stop else "continue",
+        p_value=answer.p_value,
+        n_total=screening.n_total,
+        n_screened=screening.n_screened,
+        n_included=screening.n_included,
+        n_unresolved=screening.n_unresolved,
+        n_priors=account.n_priors,
+        n_duplicates=account.n_duplicates,
+        added_after=screening.added_after,
+        target=criterion.target,
+        confidence=criterion.confidence,
+        recall_lower=answer.recall_lower,
+        ground=answer.ground,
+        method=str(criterion.setting),
+        warnings=account.warnings,
+        notes=account.notes,
+        sources=account.sources,
+        run_of_excludes=screening.run if account.order else None,
+        n_more_excludes=answer.n_more_excludes,
+        shows_lift=answer.shows_lift,
+        order=account.order,
+        is_exact_order=all(each.is_exact for each in readings),
+        evidence=answer.evidence,
+    )
+    if plot:
+        shown = screening if account.order else None
+        write_plot(plot, verdict, partial(claimable_recall, readings), shown, criterion)
+    return worded(verdict, criterion, answer.rule_stops)
+
+
+def _with_needed_inputs(screening: ScreeningSoFar, criterion: Criterion) -> ScreeningSoFar:
+    rule = criterion.setting.rule
+    inputs = {name: value for name, value in screening.inputs.items() if name in rule.needs}
+    if "snapshots" in rule.needs and "scores" in screening.inputs:
+        return screening
+    lacking = [need for need in rule.needs if need not in inputs]
+    if lacking == ["n_random"]:
+        raise InputError(
+            f"{rule.key} needs a random start. If the first records were drawn at random, give "
+            "their number with --random-start."
+        )
+    if lacking:
+        raise InputError(
+            f"{rule.key} needs {' and '.join(lacking)}, which only a simulation or `tar screen` "
+            "has. Choose a rule that runs on labels, such as CMH."
+        )
+    return replace(screening, inputs=inputs)

@@ -1,0 +1,110 @@
+"""The grounds on which a rule's "stop" may be believed.
+
+Stopping rules lean on the ranking. On a random order that is checked again and again, CMH misses
+its target far more often than its confidence suggests. Known includes that were entered first make
+such an order look ranked, so a ground must hold wherever the real screening may have begun.
+"""
+
+import math
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from .so_far import INCLUDE, UNRESOLVED, ScreeningSoFar
+from .statistics.confidence_sequence import most_includes
+from .statistics.counts import reaches
+from .statistics.lift import log_evidence_of_lift
+
+Ground = Literal["certain", "lift", "bound"]
+
+MOST_WRONG_STOPS = 0.05
+MOST_UNMARKED_PRIORS = 50
+
+
+class Beginning(NamedTuple):
+    """The real screening may have begun after `n_before` records, and found `n_found` includes."""
+
+    n_before: int
+    n_found: int
+
+
+def is_certain(screening: ScreeningSoFar, target: float) -> bool:
+    """The target is met even if every record without a decision is an include."""
+    n_open = screening.n_unscreened + screening.n_unresolved
+    return bool(reaches(screening.n_included, target, screening.n_included + n_open))
+
+
+def ground(screening: ScreeningSoFar, target: float, confidence: float) -> Ground | None:
+    """A ground that holds however the unresolved records turn out, if there is one."""
+    if is_certain(screening, target):
+        return "certain"
+    if screening.is_arbitrary or not screening.n_unscreened:
+        return None
+    if not (doubtful := _beginnings_without_lift(screening, confidence)):
+        return "lift"
+    if all(_is_bounded(screening, beginning, target, confidence) for beginning in doubtful):
+        return "bound"
+    return None
+
+
+def shows_lift(screening: ScreeningSoFar, confidence: float) -> bool:
+    return not screening.is_arbitrary and not _beginnings_without_lift(screening, confidence)
+
+
+def _beginnings(screening: ScreeningSoFar) -> list[Beginning]:
+    """Unmarked priors are an unbroken run of includes, or are mixed with as many known excludes.
+
+    A mixed opening is also what a good ranking gives, so its includes still count as found.
+    """
+    skipped, n_found = screening.added_after, screening.n_included
+    beginnings = [Beginning(skipped, n_found)]
+    if screening.priors_are_known:
+        return beginnings
+    positions = screening.suspects_after(skipped)
+    n_unbroken = int(np.count_nonzero(positions == np.arange(1, len(positions) + 1)))
+    for count in sorted({*range(1, min(len(positions), MOST_UNMARKED_PRIORS) + 1), n_unbroken}):
+        if count <= n_unbroken:
+            n_known = np.count_nonzero(screening.marks[skipped : skipped + count] == INCLUDE)
+            beginnings.append(Beginning(skipped + count, n_found - int(n_known)))
+        elif (end := int(positions[count - 1])) <= max(2 * count, screening.n_tied_first - skipped):
+            beginnings.append(Beginning(skipped + end, n_found))
+    return list(dict.fromkeys(beginnings))
+
+
+@lru_cache(maxsize=4)  # a search for the highest recall asks again and again
+def _beginnings_without_lift(screening: ScreeningSoFar, confidence: float) -> list[Beginning]:
+    beginnings, needed = _beginnings(screening), -math.log(_risk(confidence))
+    # A bound counts every unresolved record as missed. Where that is hopeless, one doubt is enough.
+    is_hopeless = screening.n_unresolved > max(1000, screening.n_included)
+    doubtful = []
+    for beginning in reversed(beginnings):
+        if _log_evidence(screening, beginning.n_before) < needed:
+            if is_hopeless:
+                return beginnings
+            doubtful.append(beginning)
+    return doubtful
+
+
+def _log_evidence(screening: ScreeningSoFar, n_before: int) -> float:
+    marks, positions = screening.marks[n_before:], screening.suspects_after(n_before)
+    # An unplaced record that turns out to be an exclude may have come before all includes.
+    unplaced = screening.marks[screening.n_screened - screening.n_unplaced :]
+    latest = np.minimum(positions + np.count_nonzero(unplaced == UNRESOLVED), len(marks))
+    return log_evidence_of_lift(latest, marks[positions - 1] == INCLUDE, len(marks))
+
+
+def _is_bounded(
+    screening: ScreeningSoFar, beginning: Beginning, target: float, confidence: float
+) -> bool:
+    """Whether the records since the beginning, taken as a random sample, rule out a miss."""
+    n_before, n_found = beginning
+    n_suspects = len(screening.suspects_after(n_before))
+    n_pool, n_sampled = screening.n_total - n_before, screening.n_screened - n_before
+    n_left = most_includes(n_pool, n_sampled, n_suspects, 1 - _risk(confidence)) - n_suspects
+    return n_found > 0 and bool(reaches(n_found, target, n_found + n_left + screening.n_unresolved))
+
+
+def _risk(confidence: float) -> float:
+    """The test of lift and the bound can each be wrong, so each gets half."""
+    return min(1 - confidence, MOST_WRONG_STOPS) / 2

@@ -20,6 +20,7 @@ Ground = Literal["certain", "lift", "bound"]
 
 MOST_WRONG_STOPS = 0.05
 MOST_UNMARKED_PRIORS = 50
+_FEWEST_FOR_LIFT = 10
 
 
 class Beginning(NamedTuple):
@@ -55,7 +56,8 @@ def shows_lift(screening: ScreeningSoFar, confidence: float) -> bool:
 def _beginnings(screening: ScreeningSoFar) -> list[Beginning]:
     """Unmarked priors are an unbroken run of includes, or are mixed with as many known excludes.
 
-    A mixed opening is also what a good ranking gives, so its includes still count as found.
+    A mixed opening is also what a good ranking gives, so its includes still count as found, and it
+    is passed over if too few includes follow it to show lift, or to give the rule many chances.
     """
     skipped, n_found = screening.added_after, screening.n_included
     beginnings = [Beginning(skipped, n_found)]
@@ -67,8 +69,10 @@ def _beginnings(screening: ScreeningSoFar) -> list[Beginning]:
         if count <= n_unbroken:
             n_known = np.count_nonzero(screening.marks[skipped : skipped + count] == INCLUDE)
             beginnings.append(Beginning(skipped + count, n_found - int(n_known)))
-        elif (end := int(positions[count - 1])) <= max(2 * count, screening.n_tied_first - skipped):
-            beginnings.append(Beginning(skipped + end, n_found))
+        elif len(positions) - count >= _FEWEST_FOR_LIFT:
+            end = int(positions[count - 1])
+            if end <= max(2 * count, screening.n_tied_first - skipped):
+                beginnings.append(Beginning(skipped + end, n_found))
     return list(dict.fromkeys(beginnings))
 
 

@@ -44,7 +44,7 @@ def check(
         if not all(is_certain(each, criterion.target) for each in readings):
             if problem:
                 raise InputError(problem)
-            if rebuilt.looks_sorted and criterion.guarded.allows(readings):
+            if rebuilt.looks_sorted and criterion.guarded.decision(readings[0]):
                 raise InputError(NUMBERED_AFTER_SORTING)
     order = None if problem else records.order.source
     return _judge(readings, criterion, remarks, order, rebuilt.n_priors, plot)

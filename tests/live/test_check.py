@@ -176,7 +176,7 @@ def test_every_rule_on_labels_gives_its_own_decision_and_terms(export, ranked):
 
 def test_rules_that_cannot_run(export):
     with pytest.raises(InputError, match="only a simulation"):
-        Criterion(method="perfect")
+        check(export("10.."), Criterion(method="perfect"))
     with pytest.raises(InputError, match="--random-start"):
         check(export("10.."), Criterion(method="conf_seq"))
     with pytest.raises(InputError, match="exact order"):

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import signal
 import sys
 
 from typer import Context, Typer
@@ -56,7 +57,20 @@ class _Notes(logging.Handler):
         tqdm.write(with_program_name(printable(record.getMessage())), sys.stderr)
 
 
+class _Interruption:
+    """Remembers Ctrl-C, which compiled libraries turn into errors of their own."""
+
+    happened = False
+
+    def __call__(self, *_: object) -> None:
+        self.happened = True
+        raise KeyboardInterrupt
+
+
 def main() -> None:
+    interruption = _Interruption()
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interruption)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log.addHandler(_Notes())
@@ -66,7 +80,9 @@ def main() -> None:
         command = get_command(app)
         name_program_in_help(command)
         command(["version"] if sys.argv[1:] == ["--version"] else None, prog_name=program_name())
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if interruption.happened:
+            sys.exit(130)
         from .stopping import RuleError
 
         if not isinstance(error, InputError | RuleError | OSError | JobsFailed):

@@ -6,18 +6,20 @@ by name only, and files that the code reads do not count.
 """
 
 import dataclasses
+import dis
 import hashlib
 import io
 import pickle
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib"))
 # What Python itself adds to a class, and what does not change its behaviour.
 _BOOKKEEPING = {
     "__module__", "__doc__", "__dict__", "__weakref__", "__annotations__", "__firstlineno__",
@@ -34,13 +36,15 @@ def is_built_in(definition: Any) -> bool:
 def is_installed(module_name: str | None) -> bool:
     """Whether a module is part of tarstop, of Python or of an installed library."""
     package = _package(module_name)
-    file = getattr(sys.modules.get(package), "__file__", None)
-    if package in ("__main__", "") or file is None:
-        return package in sys.stdlib_module_names
-    in_library = (
-        file.startswith(_LIBRARY_FOLDERS) or "site-packages" in file or "dist-packages" in file
+    if package == __package__ or package in sys.stdlib_module_names:
+        return True
+    if package in sys.modules:
+        file = getattr(sys.modules[package], "__file__", None)
+    else:
+        file = getattr(package and find_spec(package), "origin", None)
+    return package != "__main__" and bool(
+        {"site-packages", "dist-packages"} & {*Path(file or "").parts}
     )
-    return package == __package__ or in_library
 
 
 def code_hash(definition: Any, *also: Any) -> str:
@@ -104,7 +108,10 @@ class _Hasher(pickle.Pickler):
             return definition.__bases__, self._digests(members)
         code = definition.__code__
         constants = tuple(c for c in code.co_consts if c is not definition.__doc__)
-        values = dict(self._named(definition.__globals__, set(_names(code))))
+        names = {name for each in _with_nested(code) for name in each.co_names}
+        values = dict(self._named(definition.__globals__, names))
+        for module in self._imported(code, definition.__globals__.get("__package__")):
+            values.update(self._named(vars(module), names, f"{module.__name__}."))
         for name, cell in zip(code.co_freevars, definition.__closure__ or (), strict=True):
             with suppress(ValueError):  # an empty cell
                 values[name] = cell.cell_contents
@@ -121,12 +128,24 @@ class _Hasher(pickle.Pickler):
             if isinstance(value, ModuleType) and self._is_users(value.__name__):
                 yield from self._named(vars(value), names - {name}, f"{prefix}{name}.")
 
+    def _imported(self, code: CodeType, package: str | None) -> Iterator[ModuleType]:
+        """The user's modules that a function imports only when it runs."""
+        for each in _with_nested(code):
+            for step in dis.get_instructions(each):
+                if step.opname == "IMPORT_NAME":
+                    for name in (
+                        (step.argval, f"{package}.{step.argval}") if package else (step.argval,)
+                    ):
+                        with suppress(ImportError, ValueError):
+                            if self._is_users(name):
+                                yield import_module(name)
+
     def _digests(self, values: dict[str, Any]) -> list[tuple[str, str]]:
         return [(name, self.digest(values[name])) for name in sorted(values)]
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _with_nested(constant)

@@ -6,7 +6,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,8 @@ class Store:
         try:
             yield
         except BaseException:
-            self.connection.rollback()
+            with suppress(duckdb.Error):  # the first error says more, and closing rolls back too
+                self.connection.rollback()
             raise
         self.connection.commit()
 
@@ -90,10 +91,7 @@ def open_store(
         )
     try:
         with ExitStack() as stack:
-            if exists(path):
-                _check_is_duckdb(path)
-            if write or os.access(path.parent, os.W_OK):
-                stack.enter_context(_our_turn(path, wait))
+            stack.enter_context(_our_turn(path, wait))
             if not exists(path):
                 beside(path, "wal").unlink(missing_ok=True)  # left by a store since deleted
                 with published(path) as draft, duckdb.connect(draft, config=_CONFIG) as new:
@@ -102,30 +100,40 @@ def open_store(
             if _checked_version(store) < SCHEMA_VERSION:
                 upgrade_schema(store.connection, read_only=not write)
             yield store
-    except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
-        raise InputError(f"Cannot use the store {path}: {error}") from None
+    except (duckdb.Error, RuntimeError) as error:
+        cause = str(error).partition("\n")[0]
+        if re.match(r"Query interrupted|INTERRUPT", cause):  # DuckDB's words for Ctrl-C
+            raise KeyboardInterrupt from None
+        if isinstance(error, duckdb.ProgrammingError | RuntimeError):
+            raise
+        if re.search(r"Corrupt|Could not read enough|Serialization", cause):
+            cause = f"it is damaged. Restore a copy, or rank into a new store. ({cause})"
+        raise InputError(f"Cannot use the store {path}: {cause}") from None
 
 
 def exists(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
 
 
-@contextmanager
-def _our_turn(path: Path, wait: float) -> Iterator[None]:
-    lock = FileLock(beside(path, "lock"))
+def _our_turn(path: Path, wait: float) -> AbstractContextManager[Any]:
+    """Only a queue: DuckDB's own lock keeps the store safe where we cannot join it."""
+    if exists(path) and not os.access(path.parent, os.W_OK):
+        return nullcontext()
+    lock = FileLock(beside(path, "lock"), mode=0o666)  # for everyone who shares the folder
     try:
-        turn = lock.acquire(timeout=min(2, wait))
+        return lock.acquire(timeout=min(2, wait))
+    except PermissionError:
+        return nullcontext()
     except Timeout:
         log.info("Waiting for another tarstop command to finish with %s.", path)
-        try:
-            turn = lock.acquire(timeout=wait if math.isfinite(wait) else -1)
-        except Timeout:
-            raise StoreBusy(path, "another tarstop command") from None
-    with turn:
-        yield
+    try:
+        return lock.acquire(timeout=wait if math.isfinite(wait) else -1)
+    except Timeout:
+        raise StoreBusy(path, "another tarstop command") from None
 
 
 def _connect(path: Path, write: bool) -> duckdb.DuckDBPyConnection:
+    """Only DuckDB may open the file: closing any other handle drops this process's lock on it."""
     config = _CONFIG | {"threads": allotted_cores()} | ({"memory_limit": "1GB"} if write else {})
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
@@ -133,7 +141,11 @@ def _connect(path: Path, write: bool) -> duckdb.DuckDBPyConnection:
             return duckdb.connect(path, read_only=not write, config=config)
         except duckdb.ConnectionException:
             raise StoreBusy(path, "another connection in this program") from None
+        except (duckdb.PermissionException, duckdb.CatalogException):
+            raise _not_a_store(path) from None  # DuckDB took it for CSV, Parquet or SQLite
         except duckdb.IOException as error:
+            if "not a valid DuckDB" in str(error):
+                raise _not_a_store(path) from None
             if not re.search(r"Conflicting lock|already open in", str(error)):
                 raise
             if time.monotonic() > deadline:
@@ -142,20 +154,15 @@ def _connect(path: Path, write: bool) -> duckdb.DuckDBPyConnection:
             time.sleep(0.1)
 
 
-def _check_is_duckdb(path: Path) -> None:
-    """DuckDB would open a CSV, Parquet or SQLite file as if it were a database."""
-    with path.open("rb") as file:
-        if file.read(12)[8:] != b"DUCK":
-            raise InputError(f"{path} is not a tarstop store. Name another file with --db.")
+def _not_a_store(path: Path) -> InputError:
+    return InputError(f"{path} is not a tarstop store. Name another file with --db.")
 
 
 def _checked_version(store: Store) -> int:
     try:
         [(version,)] = store.rows("SELECT schema_version FROM store_info")
     except (duckdb.CatalogException, duckdb.BinderException, ValueError):
-        raise InputError(
-            f"{store.path} is a DuckDB file but not a tarstop store. Name another file with --db."
-        ) from None
+        raise _not_a_store(store.path) from None
     if version > SCHEMA_VERSION:
         raise InputError(
             f"{store.path} was written by a newer tarstop (store version {version}; this one reads"

@@ -22,6 +22,10 @@ CREDIT = (
 )
 HEADING = re.compile(r"\s*Topic:[ \t]*(\S+)\s*$", re.MULTILINE)
 MOST_UNJUDGED = 0.01
+# Topics of 2017 that the organisers found unreliable, and dropped from the 2018 edition.
+WITHDRAWN = frozenset(
+    f"CLEF_CD{number:06}" for number in (7431, 10771, 10772, 10775, 10783, 10860, 10896, 11145)
+)
 
 
 def is_topic(path: Path) -> bool:
@@ -65,11 +69,23 @@ def read_clef(
         topics[topic] = _labelled(topic, pool, max(found, key=len))
     if repeated:
         log.info("%d topics occur more than once; the first of each is kept.", len(repeated))
+    if withdrawn := sorted(WITHDRAWN.intersection(map(review_name, topics))):
+        log.warning(
+            "CLEF's organisers withdrew %s in 2018 as unreliable. Use such topics only to repeat "
+            "results of 2017; `tar store remove` takes them out of a store.",
+            ", ".join(withdrawn),
+        )
     labels = qrels.name if qrels else f"{stage} stage"
     log.info("CLEF's labels (%s) come without text; `tar data enrich` fetches it.", labels)
     return reviews_with_includes(
-        (review_name(topic), records, CREDIT.format(topic=topic, labels=labels))
-        for topic, records in topics.items()
+        (review_name(topic), records, _source(topic, labels)) for topic, records in topics.items()
+    )
+
+
+def _source(topic: str, labels: str) -> str:
+    credit = CREDIT.format(topic=topic, labels=labels)
+    return (
+        f"{credit}; withdrawn in 2018 as unreliable" if review_name(topic) in WITHDRAWN else credit
     )
 
 

@@ -148,7 +148,7 @@ COLLECTIONS = {
 
 
 def available(collection: str) -> pl.DataFrame:
-    """The collection's reviews: `name`, the `megabytes` to download, and whether it is `cached`."""
+    """List the reviews: `name`, the `megabytes` to download, `cached` and `withdrawn`."""
     source, folder = _find(collection)
     with source.connect() as service:
         catalogue = cached_catalogue(folder, partial(source.list_files, service))
@@ -158,6 +158,7 @@ def available(collection: str) -> pl.DataFrame:
             "name": name,
             "megabytes": round(sum(file.size for file in files) / 1e6, 1),
             "cached": all((folder / file.path).exists() for file in files),
+            "withdrawn": name in clef.WITHDRAWN,
         }
         for name, files in needed.items()
     )
@@ -170,18 +171,28 @@ def fetch(
     everything: bool = False,
     stage: Stage | None = None,
 ) -> list[Review]:
-    """Download the named reviews, or `everything`, into the cache and read them."""
+    """Download the named reviews, or `everything` that is not withdrawn, and read them."""
     source, folder = _find(collection)
     with source.connect() as service:
         catalogue = cached_catalogue(folder, partial(source.list_files, service))
         if not names and not everything:
             raise InputError(f"Name the reviews to fetch, or use --all: {', '.join(catalogue)}.")
         resolve = _resolver(collection, list(catalogue))
-        chosen = [resolve(name) for name in names] or list(catalogue)
+        chosen = [resolve(name) for name in names] or _not_withdrawn(catalogue)
         files = [file for name in chosen for file in source.needed(catalogue[name], stage)]
         download(service, files, folder)
     log.info("The files are in %s.", folder)
     return source.read([folder / file.path for file in dict.fromkeys(files)], stage)
+
+
+def _not_withdrawn(catalogue: Catalogue) -> list[str]:
+    if withdrawn := sorted(clef.WITHDRAWN.intersection(catalogue)):
+        log.warning(
+            "Leaving out %s, withdrawn by CLEF's organisers as unreliable. Name a topic to fetch "
+            "it all the same.",
+            ", ".join(withdrawn),
+        )
+    return [name for name in catalogue if name not in clef.WITHDRAWN]
 
 
 def _find(collection: str) -> tuple[Synergy | Clef, Path]:

@@ -33,6 +33,7 @@ _LACKS_TEXT = pl.col("title").is_null() | pl.col("abstract").is_null()
 
 class PubMed(Service):
     batch_size = 200
+    passing_statuses = (400, 408, 429)  # a failure of its back end can arrive as 400
 
     def __init__(self) -> None:
         credentials = {"api_key": _secret("NCBI_API_KEY"), "email": _secret("NCBI_EMAIL")}
@@ -54,8 +55,8 @@ class PubMed(Service):
     @staticmethod
     def _read(response: httpx.Response) -> pl.DataFrame:
         # PubMed can report an error in XML of another kind, with status 200.
-        if b"<PubmedArticleSet" not in response.read():
-            raise BadAnswer("its answer held no articles")
+        if b"<PubmedArticleSet" not in response.read() or b"<ERROR>" in response.content:
+            raise BadAnswer("its answer held an error in place of articles")
         with TemporaryDirectory() as folder:
             (path := Path(folder, "articles.xml")).write_bytes(response.content)
             try:
@@ -66,6 +67,7 @@ class PubMed(Service):
 
 class OpenAlex(Service):
     batch_size = 50
+    passing_statuses = (403, 408, 429)  # 403 asks us to slow down
     page_size = 100
     fields = "id,doi,ids,title,abstract_inverted_index"
 
@@ -78,9 +80,9 @@ class OpenAlex(Service):
             interval=0.1,
             headers={"Authorization": f"Bearer {key}"} if key else {},
             advice=(
-                "Check OPENALEX_API_KEY; its allowance is renewed daily."
+                "Check OPENALEX_API_KEY, or try again later: its allowance is renewed daily."
                 if key
-                else "Set OPENALEX_API_KEY to a free key, or use --service pubmed."
+                else "Set OPENALEX_API_KEY to a free key, try again later, or use --service pubmed."
             ),
         )
 

@@ -1,4 +1,4 @@
-"""Patient requests to a public service, and the folder that keeps what they bring."""
+"""Patient requests to a public service."""
 
 import os
 import time
@@ -38,6 +38,9 @@ class Service:
     Messages hold a status or an error's kind, never a request or a body: either can hold a key.
     `advice` is added when the server turns us away.
     """
+
+    # The statuses below 500 that are worth another try.
+    passing_statuses: tuple[int, ...] = (408, 429)
 
     def __init__(
         self,
@@ -107,12 +110,12 @@ class Service:
             return retrying(attempt)
         except BadAnswer as failure:
             raise ServiceError(
-                f"{self.name} failed {ATTEMPTS} times ({failure}). Try again later."
+                f"{self.name} failed {ATTEMPTS} times ({failure}). {self.advice}"
             ) from None
 
     def _check(self, response: httpx.Response) -> None:
         status = response.status_code
-        if status in (408, 429) or status >= 500:
+        if status in self.passing_statuses or status >= 500:
             asked = response.headers.get("Retry-After", "")
             wait = float(asked) if asked.isdecimal() else 0.0
             if wait > LONGEST_WAIT:

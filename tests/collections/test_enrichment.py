@@ -95,6 +95,7 @@ def test_openalex_pages_when_works_share_a_doi(server):
     [
         "<eFetchResult><ERROR>Backend failed</ERROR></eFetchResult>",
         "<PubmedArticleSet><PubmedArticle>",
+        "<PubmedArticleSet><ERROR>Backend failed</ERROR></PubmedArticleSet>",
         '{"error": "API rate limit exceeded"}',
     ],
 )
@@ -103,10 +104,26 @@ def test_errors_with_status_200_are_not_taken_for_missing_records(server, body):
     assert enrich(pubmed_review(server, 1))[0].records["abstract"].to_list() == ["Text 1"]
 
 
+@pytest.mark.parametrize(("service", "status"), [("pubmed", 400), ("openalex", 403)])
+def test_each_services_own_passing_error_is_tried_again(server, service, status):
+    review = pubmed_review(server, 1)
+    server.works = [server.work(1, "Text 1", pmid=1)]
+    server.faults = {1: (status, {}, "")}
+    assert enrich(review, [service])[0].records["abstract"].to_list() == ["Text 1"]
+
+
+@pytest.mark.parametrize(("status", "n_requests"), [(400, 1), (429, 5)])
+def test_a_lasting_refusal_by_openalex_advises_a_key(server, status, n_requests):
+    server.faults = dict.fromkeys(range(9), (status, {}, ""))
+    with pytest.raises(InputError, match=f"status {status}.*Set OPENALEX_API_KEY"):
+        enrich(review_of({"doi": "10.1000/x"}))
+    assert len(server.requests) == n_requests
+
+
 def test_a_failure_part_way_keeps_what_was_fetched(server, monkeypatch):
     monkeypatch.setattr(PubMed, "batch_size", 2)
     review = pubmed_review(server, 5)
-    server.faults = {2: (400, {}, "")}
+    server.faults = {2: (404, {}, "")}
     with pytest.raises(InputError, match=r"PubMed refused.*goes on from here"):
         enrich(review)
     enriched, _ = enrich(review)
@@ -117,7 +134,7 @@ def test_a_failure_part_way_keeps_what_was_fetched(server, monkeypatch):
 def test_one_service_can_be_used_when_the_other_refuses(server):
     server.abstracts = {"1": "Text"}
     review = review_of({"pmid": "1"}, {"doi": "10.1000/x"})
-    server.faults = {2: (403, {}, "")}
+    server.faults = {2: (401, {}, "")}
     with pytest.raises(InputError, match=r"Set OPENALEX_API_KEY.*--service pubmed"):
         enrich(review)
     assert enrich(review, ["pubmed"])[0].records["abstract"].to_list() == ["Text", None]

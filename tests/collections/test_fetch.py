@@ -137,3 +137,15 @@ def test_all_of_clef_is_each_topic_of_task_2_once():
         ("CLEF_CD000002", 2, 1),
         ("CLEF_CD000003", 2, 1),
     ]
+
+
+def test_a_withdrawn_topic_is_fetched_only_by_name_and_with_a_warning(server, caplog):
+    server.clef = {
+        path: content.replace(b"CD000002", b"CD007431") for path, content in server.clef.items()
+    }
+    assert available("clef").filter("withdrawn")["name"].to_list() == ["CLEF_CD007431"]
+    assert [r.name for r in fetch("clef", everything=True)] == ["CLEF_CD000001", "CLEF_CD000003"]
+    assert "Leaving out CLEF_CD007431, withdrawn" in caplog.text
+    (review,) = fetch("clef", ["CD007431"])
+    assert "withdrew CLEF_CD007431" in caplog.text
+    assert review.source.endswith("withdrawn in 2018 as unreliable")

@@ -2,9 +2,12 @@
 
 import json
 import logging
+import math
+import os
 import re
 import shlex
 import shutil
+import site
 import subprocess
 import sys
 import uuid
@@ -66,6 +69,8 @@ class Cluster:
                     f"Cannot pass {option!r} to sbatch. Write --name=value, without spaces,"
                     " quotes or #."
                 )
+            if option.startswith("--array"):
+                raise InputError("--slurm sizes the job array itself. Limit it with --tasks.")
 
     @classmethod
     def read(cls, path: Path | None, **overrides: Any) -> Self:
@@ -77,7 +82,7 @@ class Cluster:
         return cls(**settings | {k: value for k, value in overrides.items() if value is not None})
 
     def options(self, ranking: bool) -> list[str]:
-        """The merge needs neither GPUs nor several cores."""
+        """The options for sbatch. The merge job needs neither GPUs nor several cores."""
         named = {
             "partition": self.partition,
             "account": self.account,
@@ -121,15 +126,17 @@ def submit(
         folder = submission.folder
         announce(study.simulations, [s for share in shares for s in share], study.store)
         _write_tasks(folder, shares)
-        rank_job = _sbatch(folder / "rank.sh", submission.rank_script, "%a")
+        rank_options = _rank_options(cluster, submission.n_tasks)
+        rank_job = _sbatch(folder / "rank.sh", submission.rank_script, "%a", rank_options)
         (folder / "job").write_text(rank_job)
-        after = f"--dependency=afterany:{rank_job}"
-        merge_job = _sbatch(folder / "merge.sh", submission.merge_script, "%j", after)
+        merge_options = [*_merge_options(cluster), f"--dependency=afterany:{rank_job}"]
+        merge_job = _sbatch(folder / "merge.sh", submission.merge_script, "%j", merge_options)
         return replace(submission, rank_job=rank_job, merge_job=merge_job)
 
 
 def run_task(folder: Path, index: int, store: Path, checkpoint_every: float) -> None:
-    """What one array task does. It reads its folder and writes parts, and never opens the store."""
+    """Run one array task. It reads its folder and writes parts, and never opens the store."""
+    sys.path += json.loads((folder / "imports.json").read_bytes())
     plugins.unpack((folder / "plugins.pickle").read_bytes())
     review = cache(lambda name: parts.read_review(folder / name))
     finished = parts.waiting(store, "trace")
@@ -158,26 +165,26 @@ def _prepare(
     if not todo:
         log.info("Nothing to submit: every simulation is done or in the queue.")
         return None, []
-    n_tasks = min(-(-len(todo) // cluster.cpus), cluster.tasks, _array_limit())
+    n_tasks = min(math.ceil(len(todo) / cluster.cpus), cluster.tasks, _array_limit())
     folder = beside(study.store, "jobs") / f"slurm-{uuid.uuid4().hex[:8]}"
     db = ["--db", str(study.store)]
-    rank_script = _script(
-        cluster,
-        [
-            "--job-name=tarstop-rank",
-            f"--array=0-{n_tasks - 1}",
-            *cluster.options(ranking=True),
-        ],
-        shlex.join(["task", *db, str(folder), str(checkpoint_every)]) + ' "$SLURM_ARRAY_TASK_ID"',
+    task = shlex.join(["task", *db, str(folder), str(checkpoint_every)])
+    submission = Submission(
+        len(todo),
+        n_tasks,
+        folder,
+        _script(cluster, _rank_options(cluster, n_tasks), f'{task} "$SLURM_ARRAY_TASK_ID"'),
+        _script(cluster, _merge_options(cluster), shlex.join(["store", "merge", *db])),
     )
-    merge_script = _script(
-        cluster,
-        ["--job-name=tarstop-merge", *cluster.options(ranking=False)],
-        shlex.join(["store", "merge", *db]),
-    )
-    return Submission(len(todo), n_tasks, folder, rank_script, merge_script), balanced(
-        todo, n_tasks
-    )
+    return submission, balanced(todo, n_tasks)
+
+
+def _rank_options(cluster: Cluster, n_tasks: int) -> list[str]:
+    return ["--job-name=tarstop-rank", f"--array=0-{n_tasks - 1}", *cluster.options(ranking=True)]
+
+
+def _merge_options(cluster: Cluster) -> list[str]:
+    return ["--job-name=tarstop-merge", *cluster.options(ranking=False)]
 
 
 def _script(cluster: Cluster, options: list[str], arguments: str) -> str:
@@ -193,6 +200,8 @@ def _script(cluster: Cluster, options: list[str], arguments: str) -> str:
 
 
 def _write_tasks(folder: Path, shares: list[list[Simulation]]) -> None:
+    with published(folder / "imports.json") as draft:
+        draft.write_text(json.dumps(_folders_of_users_code()))
     with published(folder / "plugins.pickle") as draft:
         draft.write_bytes(plugins.packed())
     review_file = cache(lambda review: parts.write_review(folder, review).name)
@@ -213,6 +222,13 @@ def _write_tasks(folder: Path, shares: list[list[Simulation]]) -> None:
             draft.write_text(json.dumps(rows))
 
 
+def _folders_of_users_code() -> list[str]:
+    """Where a plug-in's own imports are found. The nodes' Python has its own libraries."""
+    libraries = (sys.prefix, sys.base_prefix, site.getuserbase())
+    folders = (Path(folder).absolute() for folder in sys.path)
+    return [str(folder) for folder in folders if not any(map(folder.is_relative_to, libraries))]
+
+
 def _task(folder: Path, index: int) -> list[Mapping[str, Any]]:
     return json.loads((folder / f"task-{index}.json").read_text())
 
@@ -222,7 +238,8 @@ def _queued(store: Path) -> set[str]:
     jobs = {file.read_text(): file.parent for file in beside(store, "jobs").glob("slurm-*/job")}
     if not jobs or not shutil.which("squeue"):
         return set()
-    queue = _slurm("squeue", "--noheader", "--array", "--format=%F %K %t")
+    # Without --all, squeue leaves out the jobs in hidden partitions.
+    queue = _slurm("squeue", "--all", "--noheader", "--array", "--format=%F %K %t")
     return {
         row["trace_id"]
         for job, index, state in map(str.split, queue.splitlines())
@@ -240,8 +257,11 @@ def _array_limit() -> int:
     return max(1, min(map(int, limits), default=MOST_TASKS))
 
 
-def _sbatch(path: Path, script: str, log_suffix: str, *options: str) -> str:
-    """The job's id. Its logs land beside the script."""
+def _sbatch(path: Path, script: str, log_suffix: str, options: Sequence[str]) -> str:
+    """Submit the script, and return the job's id. Its logs land beside the script.
+
+    The options go on the command line too, since SBATCH_* variables override a script's own.
+    """
     path.write_text(script, "utf-8")
     # Slurm reads % in this path as the start of a pattern.
     logs = str(path.with_suffix("")).replace("%", "%%")
@@ -252,7 +272,10 @@ def _sbatch(path: Path, script: str, log_suffix: str, *options: str) -> str:
 
 
 def _slurm(*command: str) -> str:
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    """Run one of Slurm's programs, and return what it prints."""
+    # A user's SQUEUE_* preferences would hide queued jobs, or list finished ones.
+    variables = {name: text for name, text in os.environ.items() if not name.startswith("SQUEUE_")}
+    result = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
     if result.returncode:
         raise InputError(f"{command[0]} failed: {result.stderr.strip()}")
     return result.stdout

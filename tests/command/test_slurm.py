@@ -17,12 +17,15 @@ AWKWARD = "a b; $(touch pwned) 'c' `d` %j"
 
 SESSION = """
 set -eu
-rank() { tarstop rank "$FILE" --initial 60 --models svm --no-tune --repeats 2 "$@"; }
+rank() {
+  tarstop rank "$FILE" --plugin code/mine.py --models mine --initial 60 --no-tune --repeats 2 "$@"
+}
 on_slurm() { rank --slurm --memory 1G --time 5 --format json "$@"; }
 drain() { for _ in $(seq 600); do [ -z "$(squeue -h)" ] && return; sleep 0.3; done; exit 9; }
 
-on_slurm --setup 'until [ -e go ]; do sleep 0.1; done' > first.json
-on_slurm > while_queued.json
+SBATCH_TIMELIMIT=99 on_slurm --setup 'until [ -e go ]; do sleep 0.1; done' > first.json
+squeue -h -o %l | sort -u > time_limits.txt
+SQUEUE_NAMES=another on_slurm > while_queued.json
 scancel "$(squeue -h --name tarstop-rank -o %F | head -n 1)_1"
 touch go
 drain
@@ -30,6 +33,20 @@ tarstop status --format json > cancelled.json
 on_slurm > second.json
 drain
 rank --db local.duckdb
+"""
+
+# The model imports a module beside its file, which is not the folder that jobs start in.
+PLUGIN = """
+from helper import arbitrary_scores
+from tarstop.rankings.models import Model
+
+class Mine(Model):
+    def score(self, task, params):
+        return arbitrary_scores(task)
+"""
+HELPER = """
+def arbitrary_scores(task):
+    return (task.test * 7 % 11) / 10 - task.labels.mean()
 """
 
 
@@ -40,6 +57,9 @@ def test_a_cancelled_task_is_resubmitted_on_real_slurm(
     folder = tmp_path / AWKWARD
     folder.mkdir()
     file, db = small_csv.rename(folder / f"{AWKWARD}.csv"), folder / f"{AWKWARD}.duckdb"
+    (folder / "code").mkdir()
+    (folder / "code/mine.py").write_text(PLUGIN)
+    (folder / "code/helper.py").write_text(HELPER)
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     subprocess.run(
         ["bash", shared / "slurm/with-slurm.sh", "bash", "-c", SESSION],
@@ -53,6 +73,7 @@ def test_a_cancelled_task_is_resubmitted_on_real_slurm(
         return json.loads((folder / f"{name}.json").read_text() or "null")
 
     assert printed("first")["n_tasks"] == 2
+    assert (folder / "time_limits.txt").read_text() == "5:00\n"
     assert printed("while_queued") is None
     assert [row["status"] for row in printed("cancelled")] == ["done", "missing"]
     assert printed("second")["n_simulations"] == 1
@@ -83,8 +104,29 @@ def test_the_array_stays_within_the_sites_limit(small_review, db, tmp_path, no_s
     assert "--array=0-3\n" in submission.rank_script
 
 
-@pytest.mark.parametrize("options", [{"partition": "a\nrm x"}, {"sbatch": ["qos"]}, {"cpus": 0}])
-def test_options_cannot_break_out_of_their_line(options):
+def test_options_reach_sbatch_and_jobs_in_hidden_partitions_are_seen(
+    small_review, db, tmp_path, no_slurm
+):
+    programs = {
+        "sbatch": f'echo "$@" >> {tmp_path}/submitted; echo 7',
+        "squeue": 'case "$*" in *--all*) echo "7 0 PD";; esac',
+    }
+    for name, line in programs.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{line}\n")
+        (tmp_path / name).chmod(0o755)
+    plan = plan_simulations(small_review, repeats=1, db=db)
+    submit(plan, Cluster(partition="hidden", gpus="1", sbatch=["--qos=long"]))
+    assert submit(plan, Cluster()) is None
+    ranking, merging = map(str.split, (tmp_path / "submitted").read_text().splitlines())
+    assert {"--partition=hidden", "--qos=long", "--gpus=1", "--array=0-0"} <= set(ranking)
+    assert {"--partition=hidden", "--qos=long", "--dependency=afterany:7"} <= set(merging)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"partition": "a\nrm x"}, {"sbatch": ["qos"]}, {"sbatch": ["--array=1"]}, {"cpus": 0}],
+)
+def test_options_that_would_break_the_job_are_refused(options):
     with pytest.raises(InputError):
         Cluster(**options)
 

@@ -44,7 +44,7 @@ class Mine(Base):
     def score(self, x):
         """Scores."""
         with LOCK:  # a comment
-            return [helper(w) for w in WEIGHTS], WORDS, cached(), triple(x), cube(x), np.log(x), Mine
+            return [helper(w) for w in WEIGHTS], WORDS, cached(), triple(x), cube(x), np.log, Mine
 '''
 
 

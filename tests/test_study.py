@@ -133,7 +133,7 @@ def test_a_rule_cannot_pass_for_a_built_in_one(study):
 
 def test_a_failing_rule_costs_no_other_result(study, small_review):
     study.rank(small_review, protocol="random", repeats=1, jobs=1)
-    with pytest.raises(RuntimeError, match="AFTER on trace .* ZeroDivisionError"):
+    with pytest.raises(RuntimeError, match=r"AFTER on trace .* ZeroDivisionError"):
         study.stop("HALF", cell(RULE.format("1 / 0"), "after"))
     assert study.sql("SELECT DISTINCT method FROM stops").item() == "HALF"
 

@@ -49,8 +49,11 @@ def test_metrics_worked_by_hand(db):
         assert {name: row[name] for name in expected} == pytest.approx(expected)
 
 
-def test_costs_and_losses_match_the_published_code(db, shared):
-    oracles = shared / "reference/oracles"
+@pytest.mark.parametrize("screenings", ["synthetic", "real"])
+def test_costs_and_losses_match_the_published_code(db, request, screenings):
+    oracles = request.config.rootpath / "tests/twins"
+    if screenings == "real":
+        oracles = request.getfixturevalue("shared") / "reference/oracles"
     sections = json.loads((oracles / "metrics.json").read_text())
     names = {"mse": "squared_error", "re": "recall_error"}
     for case in sections["cost"]["cases"] + sections["loss_er"]["cases"]:

@@ -1,5 +1,6 @@
 import json
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from tarstop.stopping import History
 
 
 class Oracles:
-    """Values from the rules' published programs, and the screenings they were computed on."""
+    """Expected values from other programs than ours, and the screenings they were computed on."""
 
     def __init__(self, folder):
         self.read = cache(lambda name: json.loads((folder / f"{name}.json").read_text()))
@@ -51,6 +52,9 @@ class Oracles:
         return next(iter(history.n_seen[outcome.stop]), None)
 
 
-@pytest.fixture(scope="session")
-def oracles(shared):
-    return Oracles(shared / "reference/oracles")
+@pytest.fixture(scope="session", params=["synthetic", "real"])
+def oracles(request):
+    """The synthetic screenings come with the tests; `benchmarks/twins.py` makes their values."""
+    if request.param == "synthetic":
+        return Oracles(Path(__file__).parents[1] / "twins")
+    return Oracles(request.getfixturevalue("shared") / "reference/oracles")

@@ -1,4 +1,4 @@
-"""Every rule against the values that its authors' or other published programs give."""
+"""Every rule against published programs' values on real screenings, and on their twins."""
 
 import pytest
 

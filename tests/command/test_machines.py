@@ -16,10 +16,10 @@ ROOT = Path(__file__).parents[2]
 
 FIRST_USE = """
 from tarstop.data.files import cache_folder
-from tarstop.stopping import cmh
+from tarstop.stopping.statistics.prior_shift import sld
 
 (cache_folder() / "download").write_text("text")
-print(cmh([1] + [0] * 50, n_total=101, recall_target=1).p_value, cache_folder())
+print(sld([0.2, 0.8], 0.5, 1)[0], cache_folder())
 """
 
 
@@ -48,8 +48,8 @@ def test_a_read_only_install_works_without_a_home(read_only_install):
         text=True,
     )
     assert result.returncode == 0, result.stderr
-    p_value, cache = result.stdout.split()
-    assert float(p_value) == pytest.approx(0.5)  # one include among 100 escapes 50 draws
+    score, cache = result.stdout.split()
+    assert float(score) == pytest.approx(0.2)  # the scores already average the prior
     assert "set TARSTOP_CACHE" in result.stderr
     assert not Path(cache).exists()
     assert not list(Path(read_only_install).rglob("__pycache__"))

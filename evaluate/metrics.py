@@ -12,7 +12,7 @@ from importlib.resources import files
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv, stdtr, stdtrit
 
 from ..stopping.parameters import DECIMALS
 
@@ -35,6 +35,8 @@ AVERAGED = (
     "triggered",
 )
 WITH_DEVIATION = ("recall", "effort", "wss", "loss_er", "recall_error")
+# The metrics of a comparison, each with the difference in its two imaginary reviews, if any.
+COMPARED = {"effort": 0.0, "recall": 0.5, "target_met": 1.0}
 
 _OPTIONAL = {
     "sample_includes": pl.lit(0),
@@ -149,3 +151,30 @@ def with_t_interval(means: pl.DataFrame, column: str) -> pl.DataFrame:
 def t_quantile(degrees_of_freedom: ArrayLike) -> Floats:
     """The standard errors on each side of a 95% interval."""
     return stdtrit(degrees_of_freedom, 1 - TAIL)
+
+
+def paired_test(differences: ArrayLike, metric: str) -> tuple[Floats, Floats, Floats]:
+    """The 95% limits of a mean difference, and its p-value, by Student's paired test.
+
+    The last axis has one difference for each review; a single review gives NaN. Recall and target
+    met are mostly equal and now and then far apart, and a sample that happens to hold no such
+    review would give far too narrow an interval. So they get two imaginary reviews, one for each
+    side, as in Bonett and Price's interval for paired proportions.
+    """
+    values = np.asarray(differences, float)
+    if values.shape[-1] < 2:
+        undefined = np.full(values.shape[:-1], np.nan)
+        return undefined, undefined, undefined
+    if gap := COMPARED[metric]:
+        imaginary = np.broadcast_to([gap, -gap], (*values.shape[:-1], 2))
+        values = np.concatenate([values, imaginary], axis=-1)
+    n = values.shape[-1]
+    mean = values.mean(-1).round(DIGITS)
+    error = (values.std(-1, ddof=1) / np.sqrt(n)).round(DIGITS)
+    margin = error * t_quantile(n - 1)
+    with np.errstate(all="ignore"):
+        by_student = 2 * stdtr(n - 1, -np.abs(mean) / error)
+    # Student's test is undefined where all differences are the same; the sign test is not.
+    by_signs = np.where(mean == 0, 1.0, 0.5 ** (n - 1))
+    p_value = np.where(error > 0, by_student, by_signs)
+    return (mean - margin).clip(-1, 1), (mean + margin).clip(-1, 1), p_value

@@ -6,68 +6,128 @@ from collections.abc import Sequence
 import polars as pl
 
 from ..data.errors import InputError
-from ..stopping import get_rule, parse_setting
 from ..store.files import StorePath
 from ..store.queries import open_reading
 from ..store.traces import select_evidence
+from .metrics import summarise
+from .phrases import in_series, level
+from .stored_settings import RuleOrSetting, describe_settings, select_settings, stored_settings
+from .stored_stops import read_stops
 
 log = logging.getLogger(__name__)
 
-_SUMMARY = """
-WITH chosen AS (
-    SELECT * REPLACE (variant AS protocol),
-        avg((NOT target_met)::INT) OVER (PARTITION BY variant, setting, recall_target) AS own
-    FROM stops SEMI JOIN (SELECT unnest($1) AS trace_id) USING (trace_id)
-    WHERE ($2 = [] OR method IN (SELECT unnest($2)) OR setting IN (SELECT unnest($2)))
-        AND ($3 = [] OR list_contains($3, recall_target))
-)
-SELECT protocol, method, {setting} recall_target, every,
-    count(*) AS n_runs,
-    avg((NOT target_met)::INT) AS missed, {spread}
-    avg(recall) AS recall,
-    quantile_cont(recall, 0.1) AS recall_p10,
-    quantile_cont(recall, 0.9) AS recall_p90,
-    avg(missed_recall) AS missed_recall,
-    avg(overshoot) AS overshoot,
-    avg(additional_work) AS additional_work,
-    avg(effort) AS effort,
-    count(*) FILTER (in_sample) AS n_in_sample
-FROM chosen GROUP BY ALL ORDER BY ALL
-"""
-_POOLED = (
-    "count(DISTINCT setting) AS n_settings, min(own) AS missed_best, max(own) AS missed_worst,"
+_FIGURES = (
+    "n_reviews",
+    "n_runs",
+    "reliability",
+    "reliability_low",
+    "reliability_high",
+    "missed",
+    "recall",
+    "recall_sd",
+    "recall_p10",
+    "recall_p90",
+    "worst_recall",
+    "missed_recall",
+    "effort",
+    "effort_sd",
+    "work_saved",
+    "work_saved_low",
+    "work_saved_high",
+    "extra_work",
+    "additional_work",
+    "overshoot",
+    "wss",
+    "wss_sd",
+    "loss_er",
+    "loss_er_sd",
+    "recall_error",
+    "recall_error_sd",
+    "triggered",
+    "n_in_sample",
+    "n_fell_back",
+    "partial",
 )
 
 
 def evaluate(
-    *methods: str,
+    *methods: RuleOrSetting,
     targets: Sequence[float] = (),
     datasets: Sequence[str] = (),
     protocols: Sequence[str] = (),
     traces: Sequence[str] = (),
     pooled: bool = False,
+    each_run: bool = False,
     db: StorePath = None,
 ) -> pl.DataFrame:
-    """One row per protocol, setting and recall target. `missed` is the share of runs that missed.
+    """One row per protocol, setting and recall target, with means in which each review counts once.
 
-    `pooled` averages over each rule's settings, and shows the best and worst setting's misses.
+    Rules without a target are scored at any `targets`, with no new replay. `pooled` averages over
+    each rule's settings, and adds the best and worst setting's misses. `each_run` averages nothing.
+    `partial` marks a row that lacks some of the runs of the others for its protocol and target.
     """
-    names = [str(parse_setting(name)) if "(" in name else get_rule(name).key for name in methods]
-    query = _SUMMARY.format(setting="" if pooled else "setting,", spread=_POOLED if pooled else "")
-    with open_reading(db) as store:
-        chosen = select_evidence(store, datasets, protocols, traces)
-        summary = store.query(query, chosen["trace_id"].to_list(), names, list(targets))
-        if summary.is_empty():
-            stored = store.rows("SELECT DISTINCT recall_target FROM first_stops ORDER BY 1")
-            hint = f" The stored targets are {', '.join(str(t) for (t,) in stored)}."
-            raise InputError(
-                f"No stored stops match. Run `tar stop` first.{hint if stored else ''}"
-            )
+    if pooled and each_run:
+        raise InputError("--pooled averages and --each-run does not. Choose one.")
+    stops = select_stops(methods, targets, datasets, protocols, traces, db)
+    if each_run:
+        first = ["protocol", "method", "setting", "recall_target", "review", "dataset", "repeat"]
+        described = ["rule", "name", "is_default"]
+        return stops.select(*first, pl.exclude(*first, *described)).sort(*first, "trace_id")
+    # Replays with other checkpoints are other experiments.
+    keys = ["protocol", "method", "recall_target"]
+    keys += ["every"] if stops["every"].n_unique() > 1 else []
+    in_all = stops.group_by("protocol", "recall_target").agg(n_in_all=pl.n_unique("trace_id"))
     if pooled:
         log.warning("Each row averages safe and unsafe settings alike: see missed_worst.")
-    if summary["n_in_sample"].sum():
-        log.warning("n_in_sample counts runs on reviews that the rule was calibrated on.")
+        summary = pool_settings(stops.with_columns(method="rule"), keys)
+        columns = [*keys, *_FIGURES, "n_settings", "n_stops", "missed_best", "missed_worst"]
     else:
-        summary = summary.drop("n_in_sample")
-    summary = summary.sort("protocol", "method", "recall_target", maintain_order=True)
-    return summary.drop("every") if summary["every"].n_unique() == 1 else summary
+        summary = summarise(stops, [*keys, "setting", "name", "is_default"])
+        columns = [*keys[:2], "setting", *keys[2:], *_FIGURES, "name", "is_default"]
+    return (
+        summary.join(in_all, ["protocol", "recall_target"], maintain_order="left")
+        .with_columns(partial=pl.col("n_runs") < pl.col("n_in_all"))
+        .select(columns)
+    )
+
+
+def select_stops(
+    methods: Sequence[RuleOrSetting],
+    targets: Sequence[float],
+    datasets: Sequence[str],
+    protocols: Sequence[str],
+    traces: Sequence[str],
+    db: StorePath,
+) -> pl.DataFrame:
+    """The chosen stops, with their metrics and their settings' names. There is at least one."""
+    with open_reading(db) as store:
+        chosen = select_evidence(store, datasets, protocols, traces)
+        settings = select_settings(stored_settings(store, chosen), methods)
+        if not settings:
+            raise InputError("No stored stops match. Run `tar stop` first.")
+        stops = read_stops(store, chosen, settings, targets)
+    if stops.is_empty():
+        stored = ", ".join(map(str, sorted({setting.target or 0 for setting in settings})))
+        raise InputError(
+            f"No stored stops match: these rules aim at a target, and their stored targets are"
+            f" {stored}. Run `tar stop --param recall_target={targets[0]}` first."
+        )
+    names = describe_settings(settings).select("setting", "method", "rule", "name", "is_default")
+    stops = stops.join(names, "setting")
+    for target in targets:
+        present = stops.filter(recall_target=target)["method"].unique()
+        if absent := sorted(set(names["method"]) - set(present)):
+            log.info("Not replayed at a target of %s: %s.", level(target), in_series(absent, 30))
+    return stops
+
+
+def pool_settings(stops: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """Repke et al.'s Table 2: `summarise` over all the settings that share `keys`."""
+    of_settings = (
+        summarise(stops, [*keys, "setting"])
+        .group_by(keys)
+        .agg(n_settings=pl.len(), missed_best=pl.min("missed"), missed_worst=pl.max("missed"))
+    )
+    runs = stops.group_by(keys).agg(n_runs=pl.n_unique("trace_id"))
+    pooled = summarise(stops, keys).rename({"n_runs": "n_stops"})
+    return pooled.join(of_settings, keys).join(runs, keys).sort(keys)

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from ..live.wording import percent
+from ..phrases import level as percent
 from .statistics import RELIABLE, REVIEWS_TO_SHOW, choose_held_out, share_interval
 
 NO_STOPS = "No stopping rule has been replayed for this selection. Run tar stop, then report again."

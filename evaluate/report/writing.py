@@ -23,6 +23,8 @@ def write_report(
     *,
     figures: str | os.PathLike[str] | None = None,
     figure_format: FigureFormat = "svg",
+    target: float | None = None,
+    methods: Sequence[str] = (),
     datasets: Sequence[str] = (),
     protocols: Sequence[str] = (),
     traces: Sequence[str] = (),

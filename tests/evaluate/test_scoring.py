@@ -145,8 +145,7 @@ def test_safe_and_unsafe_settings_get_their_own_rows(db):
         0,
         0.5,
     )
-    with pytest.raises(InputError, match=r"stored targets are 0\.8, 0\.9"):
-        evaluate(targets=[0.7], db=db)
+    assert evaluate(targets=[0.7], db=db)["missed"].to_list() == [0, 0.5]
 
 
 def test_the_demo_does_not_dilute_real_results(db):

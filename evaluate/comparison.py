@@ -1,0 +1,190 @@
+"""Is A better than B? Paired differences of two settings or two protocols, review by review."""
+
+import logging
+from collections.abc import Sequence
+
+import polars as pl
+
+from .. import defaults
+from ..data.errors import InputError
+from ..store.connection import Store
+from ..store.files import StorePath
+from ..store.queries import open_reading
+from ..store.traces import select_evidence
+from .metrics import COMPARED, DIGITS, paired_test
+from .phrases import counted, in_series
+from .stored_settings import RuleOrSetting, named_target, one_setting, stored_settings
+from .stored_stops import checked_target, optimal_stops, read_stops_at
+
+log = logging.getLogger(__name__)
+
+OPTIMAL_STOP = "the optimal stop"
+POOLED = "all, pooled"
+
+# Runs of one dataset with the same seed and repeat draw the same start.
+START = pl.concat_str("dataset", "seed", "repeat", separator=" ").alias("start")
+
+
+def compare(
+    a: RuleOrSetting,
+    b: RuleOrSetting,
+    *,
+    target: float | None = None,
+    method: RuleOrSetting | None = None,
+    datasets: Sequence[str] = (),
+    protocols: Sequence[str] = (),
+    traces: Sequence[str] = (),
+    pooled: bool = False,
+    db: StorePath = None,
+) -> pl.DataFrame:
+    """A minus B in effort, recall and target met, with a 95% interval and a p-value over reviews.
+
+    Two settings are paired on the runs that they share, under each protocol or with all `pooled`.
+    Two protocols are paired on their reviews and starts, and are stopped by `method`, by default
+    at the optimal stop. `target` defaults to the one that the settings name, or else 95%.
+    """
+    target = _common_target(target, [a, b, method])
+    with open_reading(db) as store:
+        chosen = select_evidence(store, datasets, protocols, traces)
+        known = {*chosen["protocol"], *chosen["variant"]}
+        if isinstance(a, str) and isinstance(b, str) and {a, b} <= known:
+            if pooled:
+                raise InputError("--pooled is for two settings; two protocols cannot be pooled.")
+            rows = _compare_protocols(store, chosen, (a, b), method, target)
+        else:
+            _check_are_settings(store, chosen, (a, b), method)
+            rows = _compare_settings(store, chosen, (a, b), pooled, target)
+    return rows.with_columns(recall_target=target)
+
+
+def _common_target(target: float | None, names: Sequence[RuleOrSetting | None]) -> float:
+    if target is not None:
+        return checked_target(target)
+    named = {named_target(name) for name in names if name is not None} - {None}
+    if len(named) > 1:
+        raise InputError("These settings aim at different targets. Say with --target which counts.")
+    return checked_target(named.pop() or 0) if named else defaults.TARGET
+
+
+def _check_are_settings(
+    store: Store, traces: pl.DataFrame, names: Sequence[RuleOrSetting], method: RuleOrSetting | None
+) -> None:
+    protocols = {*traces["protocol"], *traces["variant"]}
+    rules = {setting.method for setting in stored_settings(store, traces)}
+    for name, other in (names, names[::-1]):
+        if name in protocols and str(name).upper().replace("-", "_") not in rules:
+            raise InputError(
+                f"{name} is a protocol and {other} is not. Compare two settings, or two of the"
+                f" protocols {in_series(traces['variant'].unique().sort(), 20)}."
+            )
+    if method is not None:
+        raise InputError("--method stops two protocols. Two settings need none.")
+
+
+def _compare_settings(
+    store: Store, traces: pl.DataFrame, names: Sequence[RuleOrSetting], pooled: bool, target: float
+) -> pl.DataFrame:
+    stored = stored_settings(store, traces)
+    first, second = (one_setting(stored, name, target) for name in names)
+    a, b = (read_stops_at(store, traces, setting, target) for setting in (first, second))
+    shared = set(a["trace_id"]) & set(b["trace_id"])
+    if not shared:
+        raise InputError(
+            f"{first.text} and {second.text} were replayed on different runs, so they cannot be"
+            " compared. Replay both on the same ones with `tar stop`."
+        )
+    if n_alone := a.height + b.height - 2 * len(shared):
+        log.info("Leaving out %s with only one of the two settings.", counted(n_alone, "run"))
+    a, b = (stops.filter(pl.col("trace_id").is_in(shared)) for stops in (a, b))
+    if pooled:
+        a, b = (stops.with_columns(protocol=pl.lit(POOLED)) for stops in (a, b))
+    return pl.concat(
+        differences(a.filter(protocol=protocol), b.filter(protocol=protocol)).with_columns(
+            _sides("setting", first.text, second.text) + _sides("protocol", protocol, protocol)
+        )
+        for protocol in a["protocol"].unique().sort()
+    )
+
+
+def _compare_protocols(
+    store: Store,
+    traces: pl.DataFrame,
+    names: Sequence[str],
+    method: RuleOrSetting | None,
+    target: float,
+) -> pl.DataFrame:
+    variants = [_variant(traces, name) for name in names]
+    traces = traces.filter(pl.col("variant").is_in(variants))
+    if method is None:
+        stopped_by, stops = OPTIMAL_STOP, optimal_stops(store, traces, [target])
+    else:
+        setting = one_setting(stored_settings(store, traces), method, target)
+        stopped_by, stops = setting.text, read_stops_at(store, traces, setting, target)
+    first, second = (stops.filter(protocol=name).with_columns(START) for name in variants)
+    a, b = _paired_with(first, second), _paired_with(second, first)
+    if a.is_empty():
+        stopped = "" if method is None else f" on which {stopped_by} was replayed"
+        raise InputError(
+            f"{' and '.join(variants)} share no review{stopped}, so they cannot be compared."
+        )
+    if n_alone := first.height + second.height - a.height - b.height:
+        log.info("Leaving out %s that the other protocol does not match.", counted(n_alone, "run"))
+    sides = _sides("setting", stopped_by, stopped_by) + _sides("protocol", *variants)
+    return differences(a, b).with_columns(sides)
+
+
+def _variant(traces: pl.DataFrame, name: str) -> str:
+    variants = traces.filter(protocol=name)["variant"].unique().sort()
+    if name in traces["variant"]:
+        return name
+    if len(variants) > 1:
+        raise InputError(f"{name} ran in several ways. Name one of {in_series(variants, 20)}.")
+    return variants.item()
+
+
+def _paired_with(own: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+    """The runs of each shared review that share their start, or all of them if none does."""
+    same_start = pl.col("start").is_in(other["start"].drop_nulls().implode()).fill_null(False)
+    shared = own.join(other, "review", how="semi")
+    return shared.filter(same_start | ~same_start.any().over("review"))
+
+
+def _sides(kind: str, a: str, b: str) -> list[pl.Expr]:
+    return [pl.lit(a).alias(f"{kind}_a"), pl.lit(b).alias(f"{kind}_b")]
+
+
+def differences(a: pl.DataFrame, b: pl.DataFrame) -> pl.DataFrame:
+    """A row for each metric, from two frames of stops on the same reviews."""
+    means_a, means_b = (
+        stops.group_by("review").agg(pl.col(*COMPARED).mean()).sort("review") for stops in (a, b)
+    )
+    counts = {
+        f"{name}_{side}": count
+        for side, stops in (("a", a), ("b", b))
+        for name, count in (
+            ("n_runs", stops.height),
+            ("n_in_sample", stops["in_sample"].sum()),
+            ("n_fell_back", stops["fell_back"].sum()),
+        )
+    }
+    rows = []
+    for metric in COMPARED:
+        own, other = means_a[metric].to_numpy(), means_b[metric].to_numpy()
+        gaps = (own - other).round(DIGITS)
+        low, high, p_value = paired_test(gaps, metric)
+        rows.append(
+            {
+                "metric": metric,
+                "a": own.mean(),
+                "b": other.mean(),
+                "difference": gaps.mean(),
+                "low": float(low),
+                "high": float(high),
+                "p_value": float(p_value),
+                "n_reviews": len(gaps),
+                "n_a_higher": int((gaps > 0).sum()),
+                "n_b_higher": int((gaps < 0).sum()),
+            }
+            | counts
+        )
+    return pl.DataFrame(rows).fill_nan(None)

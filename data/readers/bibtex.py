@@ -2,14 +2,21 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from bibtexparser.entrypoint import parse_string
 from bibtexparser.model import Entry, ParsingFailedBlock
 
 from ..errors import InputError
+from .tagged import with_own_notes
 
-_FIELDS = ("title", "abstract", "doi", "pmid", "note", "notes")
+_ACCENTS = {
+    "`": "\u0300", "'": "\u0301", "^": "\u0302", "~": "\u0303", "=": "\u0304", "u": "\u0306",
+    ".": "\u0307", '"': "\u0308", "r": "\u030a", "H": "\u030b", "v": "\u030c", "c": "\u0327",
+    "k": "\u0328",
+}  # fmt: skip
+_ACCENTED = re.compile(r"""\\([`'^~=."]|[urHvck](?=[ {])) ?\{?\\?([A-Za-z])""")
 
 # The library reports each block that it cannot parse, with its text. So do we, without.
 logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
@@ -26,10 +33,23 @@ def parse_bibtex(text: str) -> Iterator[dict[str, str]]:
                 )
             block = block.ignore_error_block
         if isinstance(block, Entry):
-            fields = {field.key.lower(): str(field.value) for field in reversed(block.fields)}
-            yield {"key": block.key} | {n: _plain(fields[n]) for n in _FIELDS if n in fields}
+            yield with_own_notes(_record(block))
+
+
+def _record(entry: Entry) -> dict[str, str]:
+    """Every field, with a line for each repeat, as in the other tagged formats."""
+    values: dict[str, list[str]] = {}
+    for field in entry.fields:
+        name = field.key.lower().strip("^*") or "field"  # Polars reads those as patterns
+        values.setdefault(name, []).append(_plain(str(field.value)))
+    # `key` is also a field, by which entries without an author are sorted.
+    if "key" in values:
+        values["sort key"] = values.pop("key")
+    fields = {name: "\n".join(dict.fromkeys(parts)) for name, parts in values.items()}
+    return {"key": entry.key, "entrytype": entry.entry_type} | fields
 
 
 def _plain(value: str) -> str:
-    """Drop protective braces and the backslashes of escaped punctuation."""
+    """Spell out accents, and drop protective braces and the backslashes of escaped punctuation."""
+    value = _ACCENTED.sub(lambda m: unicodedata.normalize("NFC", m[2] + _ACCENTS[m[1]]), value)
     return " ".join(re.sub(r"\\([&%$#_{}])|[{}]", r"\1", value).split())

@@ -10,16 +10,27 @@ from dataclasses import dataclass
 
 from .remarks import Remarks
 
+# A line without a tag continues the value above it, but in these lists it is the next item.
+_LISTS = {"AU", "A1", "KW", "UR", "author full names", "author", "keywords"}
+# Databases repeat these tags for the parts of one text.
+_TEXTS = {"TI", "T1", "AB", "N2", "title", "abstract"}
+# How we write a column that has no tag. Screening tools append their votes to the same note.
+_OWN_NOTE = re.compile(r"tarstop\[(.+?)\]:(.*?)(?=[ |]*(?:tarstop\[|RAYYAN-|ASReview_|$))", re.M)
+
 
 @dataclass(frozen=True)
 class Dialect:
-    """`line` matches a tag and what follows it up to the value. `tags` are the ones kept."""
+    """`line` matches a tag and what follows it up to the value.
+
+    A tag is a column of that name, unless `names` has another: the same letters mean different
+    things in different dialects.
+    """
 
     name: str
     line: re.Pattern[str]
     start: str
     end: str | None
-    tags: dict[str, str]
+    names: dict[str, str]
 
     def first_record(self, text: str) -> int | None:
         """The line on which the first record starts."""
@@ -29,84 +40,85 @@ class Dialect:
         return None
 
 
-def _same(tags: str) -> dict[str, str]:
-    return {tag: tag for tag in tags.split()}
-
-
 DIALECTS = (
     Dialect(
         "RIS",
         re.compile(r"[\ufeff \t]*([A-Z][A-Z0-9])[ \t\xa0]{1,3}[-–](?=\s|$)"),
         "TY",
         "ER",
-        _same("ID AN U1 TI T1 AB N2 DO N1") | {"CT": "T1", "RN": "N1"},
+        {"CT": "T1"},
     ),
     Dialect(
         "MEDLINE",
         re.compile(r"\ufeff?(?=.{4}[-–])([A-Z]{2,4})\s*[-–]"),
         "PMID",
         None,
-        _same("PMID TI AB") | {"BTI": "T1", "OAB": "N2", "AID": "DOI", "LID": "DOI"},
+        {
+            "BTI": "T1", "OAB": "N2", "AID": "DOI", "LID": "DOI", "FAU": "authors", "DP": "date",
+            "JT": "journal", "TA": "journal abbreviation", "VI": "volume", "IP": "issue",
+            "PG": "pages", "PT": "publication type", "OT": "keywords", "IS": "ISSN",
+            "SO": "citation", "RN": "registry number", "GN": "notes",
+        },
     ),
     Dialect(
         "Web of Science",
         re.compile(r"\ufeff?([A-Z][A-Z0-9])(?= (?! ?- )|\s*$)"),
         "PT",
         "ER",
-        _same("UT TI AB DI PM"),
+        {"AF": "author full names", "ID": "keywords plus", "U1": "recent usage", "DA": "exported"},
     ),
     Dialect(
         "EndNote tagged",
         re.compile(r"\ufeff?(%\S)(?=\s|$)"),
         "%0",
         None,
-        {"%M": "AN", "%T": "title", "%X": "abstract", "%R": "DOI", "%Z": "notes"},
+        {
+            "%M": "AN", "%T": "title", "%X": "abstract", "%R": "DOI", "%Z": "notes", "%A": "author",
+            "%D": "year", "%J": "journal", "%B": "secondary title", "%V": "volume", "%N": "issue",
+            "%P": "pages", "%U": "url", "%K": "keywords", "%0": "reference type", "%<": "note",
+        },
     ),
-)
+)  # fmt: skip
 
 
 def parse_tagged(
     lines: Iterable[str], dialect: Dialect, also: Collection[str], remarks: Remarks
 ) -> Iterator[dict[str, str]]:
-    """Each record's kept tags and those in `also`, with repeats and wrapped lines joined."""
-    kept = {tag.upper(): tag.upper() for tag in also} | dialect.tags
+    """Each record's fields. A tag that the user has named in `also` keeps its own name."""
+    asked = {tag.upper() for tag in also}
+    names = {tag: name for tag, name in dialect.names.items() if tag not in asked}
     tag_of, start, end = dialect.line.match, dialect.start, dialect.end
     fields: dict[str, list[str]] = {}
-    parts: list[str] | None = None
+    name: str | None = None
     opened_at, unended, unopened = 0, [], []
-
-    def record() -> dict[str, str]:
-        return {name: " ".join(filter(None, parts)) for name, parts in fields.items()}
-
     for number, line in enumerate(lines, 1):
         match = tag_of(line)
-        if not match:
-            if parts is not None:
-                parts.append(line.strip())
+        tag, value = (match[1], line[match.end() :].strip()) if match else (None, line.strip())
+        if tag is None or (tag == end and value and name):  # or a wrapped "ER - positive"
+            if name and value:
+                separator = "\n" if name in _LISTS else " "
+                fields[name] += [separator, line.strip()]
             continue
-        tag = match[1]
+        if tag == end:
+            if fields and not opened_at:
+                unopened.append(number)
+            if fields:
+                yield _record(fields)
+            fields, name, opened_at = {}, None, 0
+            continue
         if tag == start:
             if opened_at:
                 unended.append(opened_at)
-                yield record()
+                yield _record(fields)
             fields, opened_at = {}, number
-        elif tag == end:
-            if parts is not None and line[match.end() :].strip():  # a wrapped "ER - positive"
-                parts.append(line.strip())
-                continue
-            if fields and not opened_at:
-                unopened.append(number)
-            if fields or opened_at:
-                yield record()
-            fields, opened_at = {}, 0
-        if tag in kept:
-            parts = fields.setdefault(kept[tag], [])
-            parts.append(line[match.end() :].strip())
-        else:
-            parts = None
+        name = names.get(tag, tag)
+        if name not in fields:
+            fields[name] = [value]
+        elif value:
+            fields[name] += [" " if name in _TEXTS else "\n", value]
     if opened_at:
         unended.append(opened_at)
-        yield record()
+        yield _record(fields)
     if end and unended:
         remarks.warnings.append(
             f"The record on line {unended[-1]} has no {end} line{_others(unended)}, so the file "
@@ -117,6 +129,28 @@ def parse_tagged(
             f"The record that ends on line {unopened[-1]} has no {start} line{_others(unopened)}. "
             "It was kept."
         )
+
+
+def _record(fields: dict[str, list[str]]) -> dict[str, str]:
+    record = {name: "".join(parts) for name, parts in fields.items()}
+    if "RN" in record:  # research notes, where EndNote keeps what a screening tool noted
+        record["N1"] = "\n".join([record.get("N1", ""), record.pop("RN")])
+    return with_own_notes(record)
+
+
+def own_note(name: str, value: str) -> str:
+    """A note that `with_own_notes` turns back into a field."""
+    return f"tarstop[{name}]: {value}"
+
+
+def with_own_notes(record: dict[str, str]) -> dict[str, str]:
+    """Move the fields that we wrote as notes back to columns, whatever format they return in."""
+    for tag in ("N1", "notes", "note"):
+        if "tarstop[" in (notes := record.get(tag, "")):
+            record[tag] = _OWN_NOTE.sub("", notes).strip()
+            for name, value in _OWN_NOTE.findall(notes):
+                record[name.strip("^*") or "column"] = value  # Polars reads those as patterns
+    return record
 
 
 def _others(lines: list[int]) -> str:

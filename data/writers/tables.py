@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -12,25 +13,57 @@ import polars.selectors as cs
 
 from ..errors import InputError
 from ..files import published
+from .originals import with_original_columns
+
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".ris", ".parquet", ".jsonl")
 
 _FORMULA_START = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
 
+def check_output(
+    path: Path, inputs: Iterable[Path] = (), suffixes: Sequence[str] = SUFFIXES
+) -> None:
+    """Refuse a name that cannot be written, or that is an input's, before any work is done."""
+    if path.suffix.lower() not in suffixes:
+        endings = " or ".join(filter(None, [", ".join(suffixes[:-1]), suffixes[-1]]))
+        raise InputError(f"{path.name} must end in {endings}.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
+        raise InputError(f"{path} is also an input, and would be overwritten. Choose another name.")
+    folder = next(folder for folder in path.absolute().parents if folder.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{path} cannot be written, since {folder} is not a writable folder.")
+
+
 def write_table(frame: pl.DataFrame, path: Path) -> None:
-    """In the format that the name says. CSV and TSV are made safe for spreadsheets."""
+    """Write in the format that the name says, so that no spreadsheet runs text as a formula.
+
+    A column `fields` holds each record's original fields as JSON, which are written beside the
+    other columns.
+    """
+    check_output(path)
+    suffix = path.suffix.lower()
+    if suffix != ".ris":
+        frame = with_original_columns(frame)
     with published(path) as draft:
-        match path.suffix.lower():
+        match suffix:
+            case ".ris":
+                from .ris import write_ris
+
+                write_ris(_flat(frame), draft)
+            case ".xlsx":
+                from .workbook import write_workbook
+
+                write_workbook(_flat(frame), draft)
             case ".parquet":
                 frame.write_parquet(draft)
             case ".jsonl":
                 frame.write_ndjson(draft)
-            case ".csv":
-                for_spreadsheets(frame).write_csv(draft)
-            case ".tsv":
-                for_spreadsheets(frame).write_csv(draft, separator="\t")
             case _:
-                raise InputError(f"{path.name} must end in .csv, .tsv, .parquet or .jsonl.")
+                separator = "\t" if suffix == ".tsv" else ","
+                for_spreadsheets(frame).write_csv(draft, separator=separator)
 
 
 def flat_cell(value: Any) -> Any:
@@ -55,16 +88,20 @@ def json_ready(value: Any) -> Any:
 
 def for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
     """Flat cells, with an apostrophe before any text that would run as a formula."""
-    plain = frame.select(cs.numeric() | cs.boolean() | cs.string() | cs.date() | cs.datetime())
-    flat = frame.with_columns(
-        pl.Series(column.name, [v if v is None else str(flat_cell(v)) for v in column], pl.String)
-        for column in frame
-        if column.name not in plain.columns
-    )
+    flat = _flat(frame)
     names = pl.DataFrame({"name": flat.columns}, {"name": pl.String}).select(_quoted("name"))
     flat.columns = names["name"].to_list()
     return flat.with_columns(
         _quoted(index) for index, dtype in enumerate(flat.dtypes) if dtype == pl.String
+    )
+
+
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    plain = frame.select(cs.numeric() | cs.boolean() | cs.string() | cs.date() | cs.datetime())
+    return frame.with_columns(
+        pl.Series(column.name, [v if v is None else str(flat_cell(v)) for v in column], pl.String)
+        for column in frame
+        if column.name not in plain.columns
     )
 
 

@@ -1,1 +1,6 @@
-"""Which records are the same study."""
+"""Find the records that are one study, and merge searches."""
+
+from .merging import Deduplicated, deduplicate
+from .searches import read_searches
+
+__all__ = ["Deduplicated", "deduplicate", "read_searches"]

@@ -1,0 +1,159 @@
+"""Compare two records field by field. True agrees, False differs, and None cannot tell."""
+
+import re
+from enum import IntEnum
+from itertools import chain
+
+from rapidfuzz.distance import OSA, Indel
+
+from .reference import Reference, n_telling
+
+Agreement = bool | None
+
+LEAST_SIMILARITY = 0.8
+
+_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8"}
+_SPELLED = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "six": "6"}
+_NUMERALS = _ROMAN | _SPELLED
+_SMALL_WORDS = {"a", "an", "the", "and", "of", "in", "on", "for", "to", "s"}
+
+
+class Titles(IntEnum):
+    """How alike two titles are."""
+
+    DIFFERENT = 0
+    MISSING = 1
+    SIMILAR = 2  # most of the text is shared, but a word or more is another
+    EXTENDED = 3  # one adds words to the other, such as a subtitle or a translation
+    RESPELLED = 4
+    EQUAL = 5
+
+
+def titles(a: Reference, b: Reference) -> Titles:
+    if not (a.letters and b.letters):
+        return Titles.MISSING
+    if a.letters == b.letters:
+        return Titles.EQUAL
+    is_similar = Indel.normalized_similarity(a.letters, b.letters) >= LEAST_SIMILARITY
+    if is_similar and all(_is_respelling(*change) for change in _changes(a.words, b.words)):
+        return Titles.RESPELLED
+    short, long = sorted((a, b), key=lambda reference: len(reference.letters))
+    if short.letters in long.letters:
+        return Titles.EXTENDED
+    return Titles.SIMILAR if is_similar else Titles.DIFFERENT
+
+
+def _changes(a: list[str], b: list[str]) -> list[tuple[list[str], list[str]]]:
+    """The stretches of words in which two titles differ."""
+    a, b = ([_NUMERALS.get(word, word) for word in words] for words in (a, b))
+    changes, end_a, end_b = [], 0, 0
+    for block in Indel.opcodes(a, b).as_matching_blocks():
+        if (block.a, block.b) != (end_a, end_b):
+            changes.append((a[end_a : block.a], b[end_b : block.b]))
+        end_a, end_b = block.a + block.size, block.b + block.size
+    return changes
+
+
+def _is_respelling(a: list[str], b: list[str]) -> bool:
+    """A slip of one letter, British for American, or a small word more or less."""
+    if not (a and b):
+        return _SMALL_WORDS.issuperset(a + b)
+    one, other = "".join(a), "".join(b)
+    if one == other or {one, other} <= _SMALL_WORDS:
+        return True
+    if re.findall(r"\d+", one) != re.findall(r"\d+", other) or min(len(one), len(other)) < 4:
+        return False
+    is_spaced = max(map(len, a + b)) > 1
+    return is_spaced and OSA.distance(one, other) <= max(len(a), len(b))
+
+
+def are_parts(a: Reference, b: Reference) -> bool:
+    """Whether the titles number or letter their works differently, as "part 1" and "part 2" do."""
+    for one, other in _changes(a.words, b.words):
+        marks = [_marks(one), _marks(other)]
+        if all(marks) and marks[0] != marks[1] and "".join(one) != "".join(other):
+            return True
+    return False
+
+
+def _marks(words: list[str]) -> list[str]:
+    return re.findall(r"\d+|\b[a-e]\b", " ".join(words))
+
+
+def n_shared_words(a: Reference, b: Reference) -> int:
+    return min(a.n_telling_words, b.n_telling_words, n_telling(list({*a.words} & {*b.words})))
+
+
+def equal(a: str, b: str) -> Agreement:
+    return a == b if a and b else None
+
+
+def authors(a: Reference, b: Reference) -> Agreement:
+    """Lists agree if the shorter one is mostly in the longer, and a first author is in both."""
+    if not (a.names and b.names):
+        return None
+    if a.authors == b.authors:
+        return True
+    short, long = sorted((a.names[:12], b.names[:12]), key=len)
+    found = [_is_among(name, long) for name in short]
+    if 2 * sum(found) >= len(found) and (found[0] or _is_among(long[0], short)):
+        return True
+    in_other_scripts = min(a.names[0]).isascii() != min(b.names[0]).isascii()
+    return None if in_other_scripts else False
+
+
+def _is_among(name: set[str], names: list[set[str]]) -> bool:
+    words = set(chain.from_iterable(names))
+    if name & words:
+        return True
+    long_words = [word for word in words if len(word) > 4]
+    return any(
+        OSA.distance(word, other) <= 1 or word in other or other in word
+        for word in name
+        if len(word) > 4
+        for other in long_words
+    )
+
+
+def journals(a: Reference, b: Reference) -> Agreement:
+    """Names agree if one abbreviates the other, or only adds a subtitle to it."""
+    if not (a.journal_words and b.journal_words):
+        return None
+    short, long = sorted((a.journal_words, b.journal_words), key=len)
+    if all(map(_abbreviates, short, long)):
+        return len(short) > 1 or len(long) == 1 or None
+    initials = "".join(word[0] for word in long)
+    if "".join(short) == "".join(long) or (len(short[0]) > 2 and initials.startswith(short[0])):
+        return True
+    rest = iter(long)
+    is_within = all(any(_abbreviates(word, other) for other in rest) for word in short)
+    return None if is_within else False
+
+
+def _abbreviates(one: str, other: str) -> bool:
+    """As "natl" does "national"."""
+    short, long = sorted((one, other), key=len)
+    return short[0] == long[0] and Indel.distance(short, long) == len(long) - len(short)
+
+
+def pages(a: Reference, b: Reference) -> Agreement:
+    if not (a.page_range and b.page_range):
+        return None
+    (first_a, last_a), (first_b, last_b) = a.page_range, b.page_range
+    if first_a == first_b:
+        return True
+    # An article that is known by a number, or is not yet in an issue, has its pages from 1.
+    if (first_a == 1 < last_a) or (first_b == 1 < last_b):
+        return None
+    return None if first_a < last_a == last_b > first_b else False
+
+
+def abstracts(a: Reference, b: Reference) -> Agreement:
+    """Texts agree if nearly all words of the shorter are in the longer, which may add a notice."""
+    one, other = a.abstract_words, b.abstract_words
+    if not (one and other):
+        return None
+    shared = len(one & other) / min(len(one), len(other))
+    if shared >= 0.9:
+        return True
+    return False if shared < 0.7 else None

@@ -1,0 +1,82 @@
+"""From judgements of pairs to groups of records."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import polars as pl
+
+from .candidates import candidate_pairs
+from .judgement import Judgement, judge
+from .reference import Reference, comparable
+
+# Before two groups join, this many records of each are checked against those of the other.
+_CHECKED = 6
+
+
+class Doubt(NamedTuple):
+    a: int
+    b: int
+    reason: str
+
+
+class Groups:
+    """Rows of a table in groups, each known by its first row. A row starts in its own."""
+
+    def __init__(self, n_rows: int) -> None:
+        self.first = list(range(n_rows))
+        self._members: dict[int, list[int]] = {}
+
+    def members(self, row: int) -> list[int]:
+        return self._members.get(self.first[row], [row])
+
+    def join(self, a: int, b: int) -> None:
+        low, high = sorted((self.first[a], self.first[b]))
+        if low != high:
+            moved = self._members.pop(high, [high])
+            self._members.setdefault(low, [low]).extend(moved)
+            for row in moved:
+                self.first[row] = low
+
+
+def find_groups(records: pl.DataFrame, n_fixed: int = 0) -> tuple[Groups, list[Doubt]]:
+    """Group the records of each study, and list the pairs of groups that may be one.
+
+    The first `n_fixed` records never join each other.
+    """
+    records = comparable(records)
+    pairs = sorted(pair for pair in candidate_pairs(records) if pair[1] >= n_fixed)
+    rows = sorted({row for pair in pairs for row in pair})
+    copies = cache(Reference)  # records that are alike in every field are judged once
+    references = {row: copies(*values) for row, values in zip(rows, records[rows].rows(), strict=True)}
+    judged = cache(judge)
+
+    def judgement(a: int, b: int) -> Judgement:
+        return judged(references[min(a, b)], references[max(a, b)])
+
+    groups, doubts = Groups(records.height), []
+    # The best matches go first, so that a sparse record cannot tie two publications together.
+    for a, b in sorted(pairs, key=lambda pair: -judgement(*pair).support):
+        answer, reason, *_ = judgement(a, b)
+        if answer == "different" or groups.first[a] == groups.first[b]:
+            continue
+        if answer == "doubtful":
+            doubts.append(Doubt(a, b, reason))
+        elif max(groups.first[a], groups.first[b]) >= n_fixed:
+            across = product(groups.members(a)[:_CHECKED], groups.members(b)[:_CHECKED])
+            if any(judgement(*pair).contradicted for pair in across):
+                doubts.append(Doubt(a, b, f"{reason}, but their other copies differ"))
+            else:
+                groups.join(a, b)
+    return groups, _between_groups(doubts, groups)
+
+
+def _between_groups(doubts: Iterable[Doubt], groups: Groups) -> list[Doubt]:
+    """One doubt for each pair of groups that stayed apart."""
+    reasons: dict[tuple[int, int], str] = {}
+    for a, b, reason in doubts:
+        low, high = sorted((groups.first[a], groups.first[b]))
+        if low != high:
+            reasons.setdefault((low, high), reason)
+    return sorted(Doubt(*pair, reason) for pair, reason in reasons.items())

@@ -1,0 +1,155 @@
+"""The one definition of "the same study": two records of the same publication.
+
+A false merge loses a study, and a missed duplicate costs a minute of reading. So records are the
+same only if their fields say so and none speaks clearly against it. Otherwise a likeness is a doubt.
+"""
+
+from typing import Literal, NamedTuple
+
+from . import evidence
+from .evidence import Titles
+from .reference import Reference
+
+# With nothing else to go by, a shorter title can name many different papers.
+_WORDS_OF_A_TITLE_ALONE = 5
+_TELLING_WORDS = 3
+
+
+class Judgement(NamedTuple):
+    """`support` counts the fields that agree. A pair is `contradicted` if a field forbids merging."""
+
+    answer: Literal["same", "doubtful", "different"]
+    reason: str = ""
+    support: int = 0
+    contradicted: bool = False
+
+
+class _Comparison:
+    def __init__(self, a: Reference, b: Reference) -> None:
+        self.a, self.b = a, b
+        self.titles = evidence.titles(a, b)
+        self.doi = evidence.equal(a.doi, b.doi)
+        self.pmid = evidence.equal(a.pmid, b.pmid)
+        self.openalex = evidence.equal(a.openalex_id, b.openalex_id)
+        self.authors = evidence.authors(a, b)
+        self.journal = evidence.journals(a, b)
+        self.year = evidence.equal(a.year, b.year)
+        self.volume = evidence.equal(a.volume_number, b.volume_number)
+        self.issue = evidence.equal(a.issue_number, b.issue_number)
+        self.pages = evidence.pages(a, b)
+        self.abstract = evidence.abstracts(a, b)
+        self.is_telling = evidence.n_shared_words(a, b) >= _TELLING_WORDS
+
+    @property
+    def support(self) -> int:
+        fields = (self.doi, self.pmid, self.authors, self.journal, self.year, self.volume)
+        return self.titles + (*fields, self.pages, self.abstract).count(True)
+
+    @property
+    def same_place(self) -> bool:
+        """Whether both start on one page of one volume."""
+        if not self.pages or self.volume is False:
+            return False
+        return [self.volume, self.year, self.journal].count(True) >= 2
+
+    def likeness(self) -> str | None:
+        """What the records share that could make them one publication."""
+        if self.pmid or self.openalex:
+            return "same identifier"
+        if self.doi:
+            return "same DOI"
+        if self.titles >= Titles.EXTENDED and (self.is_telling or self.authors or self.same_place):
+            return "same title" if self.titles >= Titles.RESPELLED else "one title extends the other"
+        if self.titles == Titles.SIMILAR and (self.authors or self.abstract or self.same_place):
+            return "similar titles"
+        if self.authors and self.same_place:
+            return "same authors and pages"
+        return "same abstract" if self.abstract else None
+
+    def contradiction(self) -> str | None:
+        """What shows that these may be two publications, whatever else they share."""
+        a, b = self.a, self.b
+        if self.pmid is False:
+            return "different PMIDs"
+        if self.pmid or self.openalex:
+            unlike = self.titles == Titles.DIFFERENT and False in (self.authors, self.abstract)
+            return "different titles" if unlike else None
+        if self.doi is False and not (self.same_place and self.titles >= Titles.RESPELLED):
+            return "different DOIs"
+        if a.notices != b.notices and not (self.authors and (self.doi or self.same_place)):
+            return f"one is a {min(map(str, a.notices ^ b.notices))}"
+        if Titles.SIMILAR <= self.titles < Titles.EQUAL and evidence.are_parts(a, b):
+            return "different numbers in the titles"
+        if self.doi and self.is_telling and self.titles >= Titles.RESPELLED:
+            return None
+        if self.authors is False and not (self.same_place and self.is_telling):
+            return "different authors"
+        return self._other_place()
+
+    def _other_place(self) -> str | None:
+        a, b = self.a, self.b
+        if self.same_place:
+            return "different issues" if self.issue is False and not self.is_telling else None
+        if self.year is False:
+            # A paper goes online in one year, and often into an issue in the next.
+            is_early = self.journal and not (a.volume_number and b.volume_number)
+            if abs(int(a.year) - int(b.year)) > 1 or not (is_early or self.volume or self.doi):
+                return "different years"
+            if self.issue is False:
+                return "different years"
+        if self.volume is False and not (self.pages and self.year and self.journal):
+            return "different volumes"
+        if self.pages is False:
+            return "different pages"
+        if self.journal is False and not (self.year and (self.volume or self.pages)):
+            return "different journals"
+        if self.issue is False and not self.pages:
+            return "different issues"
+        if a.is_meeting_abstract != b.is_meeting_abstract and not (self.volume or self.pages):
+            return "one is a meeting abstract"
+        if self.abstract is False and not (self.doi or (self.authors and self.journal)):
+            return "different abstracts"
+        return None
+
+    def is_enough(self) -> bool:
+        """The less alike the titles are, the more the other fields have to agree."""
+        if self.pmid or self.openalex:
+            return True
+        in_one_issue = self.year and self.journal and self.volume
+        match self.titles:
+            case Titles.EQUAL | Titles.RESPELLED if self.is_telling:
+                is_long = self.titles == Titles.EQUAL and len(self.a.words) >= _WORDS_OF_A_TITLE_ALONE
+                return any((is_long, self.doi, self.authors, self.abstract, self.same_place))
+            case Titles.EQUAL | Titles.RESPELLED:
+                placed = self.same_place or (self.authors and in_one_issue and self.issue)
+                return any((self.doi, placed, self.abstract))
+            case Titles.EXTENDED:
+                placed = self.same_place or (self.is_telling and in_one_issue)
+                return any((self.doi, self.authors and placed, self.is_telling and self.abstract))
+            case Titles.SIMILAR:
+                # The abstracts of a meeting share a DOI or a page, and one team may have several.
+                return bool(self.authors and self._is_one_article())
+            case Titles.MISSING:
+                return bool(self.doi)
+            case Titles.DIFFERENT:
+                return bool(self.authors and self.doi and self._is_one_article())
+
+    def _is_one_article(self) -> bool:
+        """Whether the DOI or the pages that both have are an article's own."""
+        a, b = self.a, self.b
+        if a.is_meeting_abstract or b.is_meeting_abstract:
+            return False
+        spans = [last - first for first, last in filter(None, (a.page_range, b.page_range))]
+        return (self.same_place and max(spans) >= 2) or bool(self.doi and self.abstract)
+
+
+def judge(a: Reference, b: Reference) -> Judgement:
+    comparison = _Comparison(a, b)
+    likeness, contradiction = comparison.likeness(), comparison.contradiction()
+    if likeness is None:
+        return Judgement("different", contradicted=contradiction is not None)
+    if contradiction:
+        return Judgement("doubtful", f"{likeness}, but {contradiction}", contradicted=True)
+    if comparison.is_enough():
+        return Judgement("same", likeness, comparison.support)
+    return Judgement("doubtful", f"{likeness}, but too little else agrees")

@@ -1,0 +1,144 @@
+"""One record, reduced to the facts by which it can be told from another."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from .normal import folded, normal_titles
+
+_FUNCTION_WORDS = frozenset(
+    "a an and as at by de der des die du et for from fur in la le of on the to und with y".split()
+)
+# Words of titles that name a part of a journal, and not a piece of work.
+_GENERIC_WORDS = _FUNCTION_WORDS | frozenset(
+    """abstract abstracts acknowledgement acknowledgment annual article author authors available
+    board book books brief call case chief comment commentary comments conclusion conference
+    congress contents correction correspondence corrigendum cover current discussion editor
+    editorial editors erratum foreword front guest highlights index information international
+    introduction issue journal letter letters literature matter meeting message minitrack news no
+    not note notes oral paper papers poster preface presentations proceedings reply report research
+    response review reviewers reviews s section session special summary symposium systematic table
+    this title unknown untitled volume workshop""".split()
+)
+# A notice about a paper repeats its title, but is another publication.
+_NOTICES = {
+    "correction": r"\b(?:errat(?:um|a)|corrigend(?:um|a)|addendum)\b|\bvol \d+ pg \w+ \d{4}$"
+    r"|^(?:author |publisher )?corrections?\b|\bcorrection$",
+    "retraction": r"^(?:notice of )?retraction\b|^expression of concern|\bretraction of\b",
+    "reply": r"\b(?:reply|replies|rejoinder|responds?)\b|^(?:authors? (?:s )?|in )?response\b"
+    r"|\bresponse$",
+    "comment": r"^re\b|\bcomment(?:s|ary)?\b|^(?:letter|discussion|editorial)\b"
+    r"|\b(?:letter|discussion|editorial)$",
+}
+_NOTICE = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in _NOTICES.items()))
+_NO_NAMES = frozenset("al et and anonymous anon author authors no others van von der del jr".split())
+_WORD = re.compile(r"[^\W\d_]+")
+_NUMBER = re.compile(r"\d+")
+_PAGE = re.compile(r"([a-z]*)0*(\d+)[a-z]*(?:\s*-\s*[a-z]*(\d+))?")
+
+_AS_GIVEN = ("abstract", "doi", "pmid", "openalex_id", "year", "volume", "issue", "pages", "type")
+FIELDS = ("title", "authors", "journal", *_AS_GIVEN)
+
+
+def comparable(records: pl.DataFrame) -> pl.DataFrame:
+    """The columns of `FIELDS`, with titles and names normal and "" for what is missing."""
+    absent = [pl.lit("").alias(name) for name in FIELDS if name not in records.columns]
+    texts = records.with_columns(absent).select(pl.col(FIELDS).cast(pl.String).fill_null(""))
+    return texts.with_columns(
+        normal_titles(texts["title"]),
+        folded(texts["authors"]),
+        folded(texts["journal"]),
+        pl.col("doi", "volume", "issue", "pages", "type").str.to_lowercase(),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A row of `comparable`. Few comparisons need every fact, so each is worked out on demand."""
+
+    title: str
+    authors: str
+    journal: str
+    abstract: str
+    doi: str
+    pmid: str
+    openalex_id: str
+    year: str
+    volume: str
+    issue: str
+    pages: str
+    type: str
+
+    @cached_property
+    def letters(self) -> str:
+        """The title without spaces, since databases split and join words differently."""
+        return self.title.replace(" ", "")
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.title.split()
+
+    @cached_property
+    def n_telling_words(self) -> int:
+        return n_telling(self.words)
+
+    @cached_property
+    def notices(self) -> set[str | None]:
+        """Whether the record seems to be a correction, a retraction, a reply or a comment."""
+        kinds = {match.lastgroup for match in _NOTICE.finditer(self.title)}
+        return kinds | {"correction"} if "erratum" in self.type else kinds
+
+    @cached_property
+    def names(self) -> list[set[str]]:
+        """The words of each author's name, without initials unless there is nothing else."""
+        names = []
+        for author in self.authors.split(";"):
+            words = set(_WORD.findall(author.replace("'", ""))) - _NO_NAMES
+            if name := {word for word in words if len(word) > 1} or words:
+                names.append(name)
+        return names
+
+    @cached_property
+    def journal_words(self) -> list[str]:
+        name = re.sub(r"\(.*?\)|\[.*?\]|&amp;", " ", self.journal).replace("'", "")
+        return [word for word in _WORD.findall(name) if word not in _FUNCTION_WORDS]
+
+    @cached_property
+    def volume_number(self) -> str:
+        return _first_number(self.volume)
+
+    @cached_property
+    def issue_number(self) -> str:
+        return _first_number(self.issue)
+
+    @cached_property
+    def page_range(self) -> tuple[int, int] | None:
+        """The first and last page. "1234-9" ends on page 1239."""
+        if not (match := _PAGE.search(self.pages[:40])):
+            return None
+        first, last = match[2], match[3] or match[2]
+        return int(first), int(first[: -len(last)] + last)
+
+    @cached_property
+    def is_meeting_abstract(self) -> bool:
+        places = f"{self.volume} {self.issue} {self.pages}"
+        return "abstract" in self.type or "sup" in places or "abstr" in places
+
+    @cached_property
+    def abstract_words(self) -> set[str]:
+        """Empty for a text too short to be an abstract, such as "No abstract available"."""
+        words = set(re.findall(r"[\u3040-\u9fff]|\w+", self.abstract.lower())) - _FUNCTION_WORDS
+        return words if len(words) >= 15 else set()
+
+
+def n_telling(words: list[str]) -> int:
+    """How many of a title's words say what the work is about. Two Chinese characters make one."""
+    telling = [word for word in words if word not in _GENERIC_WORDS and not word.isdigit()]
+    return len(telling) - sum(len(word) == 1 for word in telling) // 2
+
+
+def _first_number(text: str) -> str:
+    match = _NUMBER.search(text)
+    return match[0].lstrip("0") if match else ""

@@ -1,0 +1,91 @@
+"""Several searches, in any formats, as one table."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from ..errors import InputError
+from ..readers import ReadOptions, read_records
+from ..readers.citations import read_citations
+from ..readers.source import check_size
+
+log = logging.getLogger(__name__)
+
+BIBLIOGRAPHIC = (
+    "title", "abstract", "authors", "year", "journal", "volume", "issue", "pages", "doi", "pmid",
+    "openalex_id", "url", "keywords", "type",
+)  # fmt: skip
+COLUMNS = ("record_id", "source", *BIBLIOGRAPHIC, "decision", "fields")
+
+# Screening tools name their users by e-mail address, which is not ours to pass on.
+_PRIVATE = re.compile(r"(?i)(user|reviewer|screener).?e.?mail")
+
+
+def read_searches(
+    paths: Sequence[str | Path], options: ReadOptions | None = None, taken_ids: Iterable[str] = ()
+) -> pl.DataFrame:
+    """A row for each record, in the files' order, with the text columns of `COLUMNS`.
+
+    `source` is the file's name, `decision` what the file says of the record, and `fields` all of
+    its original fields as a JSON object. `record_id` is the file's own identifier unless that is
+    missing, repeated or among `taken_ids`; then it is the source and the row, as in `scopus-17`.
+    """
+    files = [Path(path) for path in paths]
+    if not files:
+        raise InputError("Name at least one file of search results.")
+    if repeated := [file for file, n in Counter(map(Path.resolve, files)).items() if n > 1]:
+        raise InputError(f"{repeated[0].name} is given twice. Name each file once.")
+    names = Counter(file.name for file in files)
+    searches = pl.concat(
+        _read_search(file, file.name if names[file.name] == 1 else file.as_posix(), options)
+        for file in files
+    )
+    check_size(searches.height)
+    return searches.with_columns(record_id=_unique_ids(searches, set(taken_ids))).select(COLUMNS)
+
+
+def _read_search(path: Path, source: str, options: ReadOptions | None) -> pl.DataFrame:
+    records = read_records(path, options)
+    source = source.encode(errors="backslashreplace").decode()  # a name can hold any bytes
+    for warning in records.warnings:
+        if not any(words in warning for words in ("lack an identifier", "order cannot be read")):
+            log.warning("%s: %s", source, warning)
+    found = records.frame.select("given_id", "title", "abstract", "doi", "pmid", "openalex_id")
+    return found.hstack(read_citations(records.table)).with_columns(
+        source=pl.lit(source),
+        decision=records.frame["decision"].cast(pl.String),
+        fields=_as_json(records.table),
+        place=pl.format("{}-{}", pl.lit(Path(source).stem), pl.int_range(1, pl.len() + 1)),
+    )
+
+
+def _as_json(table: pl.DataFrame) -> pl.Series:
+    """Each row as a JSON object of its filled cells."""
+    members = [
+        pl.when(pl.col(name).is_not_null()).then(
+            pl.struct(name).struct.json_encode().str.strip_prefix("{").str.strip_suffix("}")
+        )
+        for name in table.columns
+        if not _PRIVATE.search(name)
+    ]
+    filled = pl.concat_str(members, separator=",", ignore_nulls=True)
+    return table.select("{" + filled + "}").to_series()
+
+
+def _unique_ids(searches: pl.DataFrame, taken: set[str]) -> pl.Series:
+    given = searches["given_id"]
+    usable = (given.is_not_null() & given.is_unique() & ~given.is_in(list(taken))).to_list()
+    used = taken | set(given.drop_nulls())
+    ids = []
+    for own, is_usable, place in zip(given, usable, searches["place"], strict=True):
+        record_id, attempt = (own if is_usable else place), 1
+        while not is_usable and record_id in used:
+            attempt += 1
+            record_id = f"{place}-{attempt}"
+        used.add(record_id)
+        ids.append(record_id)
+    return pl.Series(ids, dtype=pl.String)

@@ -35,10 +35,12 @@ def titles(a: Reference, b: Reference) -> Titles:
     if a.letters == b.letters:
         return Titles.EQUAL
     is_similar = Indel.normalized_similarity(a.letters, b.letters) >= LEAST_SIMILARITY
-    if is_similar and all(_is_respelling(*change) for change in _changes(a.words, b.words)):
-        return Titles.RESPELLED
     short, long = sorted((a, b), key=lambda reference: len(reference.letters))
-    if short.letters in long.letters:
+    changes = [change for change in _changes(short.words, long.words) if not _is_respelling(*change)]
+    if is_similar and not changes:
+        return Titles.RESPELLED
+    only_adds = not any(removed for removed, _ in changes) and (is_similar or len(changes) <= 2)
+    if only_adds or short.letters in long.letters:
         return Titles.EXTENDED
     return Titles.SIMILAR if is_similar else Titles.DIFFERENT
 
@@ -122,12 +124,25 @@ def journals(a: Reference, b: Reference) -> Agreement:
     short, long = sorted((a.journal_words, b.journal_words), key=len)
     if all(map(_abbreviates, short, long)):
         return len(short) > 1 or len(long) == 1 or None
-    initials = "".join(word[0] for word in long)
-    if "".join(short) == "".join(long) or (len(short[0]) > 2 and initials.startswith(short[0])):
+    if "".join(short) == "".join(long) or _is_acronym(short[0], long) or _is_acronym(long[0], short):
         return True
     rest = iter(long)
     is_within = all(any(_abbreviates(word, other) for other in rest) for word in short)
     return None if is_within else False
+
+
+def _is_acronym(word: str, words: list[str]) -> bool:
+    return len(word) > 2 and "".join(each[0] for each in words).startswith(word)
+
+
+def issues(a: Reference, b: Reference) -> Agreement:
+    return None if _is_shifted(a, b) or _is_shifted(b, a) else equal(a.issue_number, b.issue_number)
+
+
+def volumes(a: Reference, b: Reference) -> Agreement:
+    """Some databases give the year for a volume that they do not know."""
+    agree = equal(a.volume_number, b.volume_number)
+    return agree or (None if a.volume == a.year or b.volume == b.year else agree)
 
 
 def _abbreviates(one: str, other: str) -> bool:
@@ -145,7 +160,14 @@ def pages(a: Reference, b: Reference) -> Agreement:
     # An article that is known by a number, or is not yet in an issue, has its pages from 1.
     if (first_a == 1 < last_a) or (first_b == 1 < last_b):
         return None
-    return None if first_a < last_a == last_b > first_b else False
+    if last_a == last_b and first_a != last_a and first_b != last_b:  # a slip in the first page
+        return None
+    return None if _is_shifted(a, b) or _is_shifted(b, a) else False
+
+
+def _is_shifted(a: Reference, b: Reference) -> bool:
+    """Whether `a` has the volume as its issue and the issue as its page, after a faulty import."""
+    return not a.volume and (a.issue_number, a.pages) == (b.volume_number, b.issue_number)
 
 
 def abstracts(a: Reference, b: Reference) -> Agreement:

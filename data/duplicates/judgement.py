@@ -34,8 +34,9 @@ class _Comparison:
         self.authors = evidence.authors(a, b)
         self.journal = evidence.journals(a, b)
         self.year = evidence.equal(a.year, b.year)
-        self.volume = evidence.equal(a.volume_number, b.volume_number)
-        self.issue = evidence.equal(a.issue_number, b.issue_number)
+        self.years_apart = abs(int(a.year) - int(b.year)) if self.year is False else 0
+        self.volume = evidence.volumes(a, b)
+        self.issue = evidence.issues(a, b)
         self.pages = evidence.pages(a, b)
         self.abstract = evidence.abstracts(a, b)
         self.is_telling = evidence.n_shared_words(a, b) >= _TELLING_WORDS
@@ -58,13 +59,19 @@ class _Comparison:
             return "same identifier"
         if self.doi:
             return "same DOI"
-        if self.titles >= Titles.EXTENDED and (self.is_telling or self.authors or self.same_place):
-            return "same title" if self.titles >= Titles.RESPELLED else "one title extends the other"
-        if self.titles == Titles.SIMILAR and (self.authors or self.abstract or self.same_place):
-            return "similar titles"
-        if self.authors and self.same_place:
-            return "same authors and pages"
-        return "same abstract" if self.abstract else None
+        if self.same_place and (self.authors or self.titles >= Titles.SIMILAR):
+            return "same pages"
+        if self.abstract:
+            return "same abstract"
+        if self.authors is False or self.years_apart > 1:
+            return None
+        elsewhere = False in (self.doi, self.pmid, self.volume, self.pages)
+        if self.titles >= Titles.RESPELLED:
+            return "same title" if self.is_telling or (self.authors and not elsewhere) else None
+        if self.titles >= Titles.SIMILAR and self.is_telling and not elsewhere:
+            short, long = sorted((len(self.a.letters), len(self.b.letters)))
+            return "similar titles" if self.authors or 2 * short > long else None
+        return None
 
     def contradiction(self) -> str | None:
         """What shows that these may be two publications, whatever else they share."""
@@ -93,7 +100,7 @@ class _Comparison:
         if self.year is False:
             # A paper goes online in one year, and often into an issue in the next.
             is_early = self.journal and not (a.volume_number and b.volume_number)
-            if abs(int(a.year) - int(b.year)) > 1 or not (is_early or self.volume or self.doi):
+            if self.years_apart > 1 or not (is_early or self.volume or self.doi):
                 return "different years"
             if self.issue is False:
                 return "different years"
@@ -115,10 +122,11 @@ class _Comparison:
         """The less alike the titles are, the more the other fields have to agree."""
         if self.pmid or self.openalex:
             return True
+        a, b = self.a, self.b
         in_one_issue = self.year and self.journal and self.volume
         match self.titles:
             case Titles.EQUAL | Titles.RESPELLED if self.is_telling:
-                is_long = self.titles == Titles.EQUAL and len(self.a.words) >= _WORDS_OF_A_TITLE_ALONE
+                is_long = self.titles == Titles.EQUAL and len(a.words) >= _WORDS_OF_A_TITLE_ALONE
                 return any((is_long, self.doi, self.authors, self.abstract, self.same_place))
             case Titles.EQUAL | Titles.RESPELLED:
                 placed = self.same_place or (self.authors and in_one_issue and self.issue)
@@ -126,21 +134,26 @@ class _Comparison:
             case Titles.EXTENDED:
                 placed = self.same_place or (self.is_telling and in_one_issue)
                 return any((self.doi, self.authors and placed, self.is_telling and self.abstract))
-            case Titles.SIMILAR:
-                # The abstracts of a meeting share a DOI or a page, and one team may have several.
-                return bool(self.authors and self._is_one_article())
             case Titles.MISSING:
                 return bool(self.doi)
-            case Titles.DIFFERENT:
-                return bool(self.authors and self.doi and self._is_one_article())
+            case Titles.SIMILAR | Titles.DIFFERENT:  # reworded or translated
+                return bool(self.authors) and a.notices == b.notices and self._is_one_article()
 
     def _is_one_article(self) -> bool:
-        """Whether the DOI or the pages that both have are an article's own."""
+        """Whether the pages or the DOI that both have belong to one work.
+
+        The abstracts of a meeting share a page or a DOI, and one team may have several there.
+        """
         a, b = self.a, self.b
-        if a.is_meeting_abstract or b.is_meeting_abstract:
+        if self.doi and self.abstract:
+            return True
+        if not (self.same_place and a.page_range and b.page_range):
             return False
-        spans = [last - first for first, last in filter(None, (a.page_range, b.page_range))]
-        return (self.same_place and max(spans) >= 2) or bool(self.doi and self.abstract)
+        spans = [last - first for first, last in (a.page_range, b.page_range)]
+        if self.titles == Titles.SIMILAR:
+            return max(spans) >= 2 or "correction" in a.notices
+        is_correction = "correction" in a.notices and self.is_telling
+        return is_correction or (spans[0] == spans[1] >= 2 and self.issue is not False)
 
 
 def judge(a: Reference, b: Reference) -> Judgement:

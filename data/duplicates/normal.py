@@ -8,9 +8,10 @@ _TAG = r"</?(?:[a-z]+:)?(?:i|b|u|p|em|br|sub|sup|inf|scp?|span|italic|bold|stron
 _LATEX = r"\\(?:text[a-z]+|emph|math[a-z]+|it|bf|rm)\b"
 # What databases add to a title: "[Review] [34 refs]", "[Spanish]" or "(Structured abstract)".
 _REMARKS = (
-    r"(?:[\s.]*(?:\[(?:\d+ refs?|(?:article )?(?:in )?[a-z]+|see comments?|erratum appears[^\]]*"
+    r"(?:[\s.]*(?:\[(?:\d+ refs?|(?:article )?(?:in )?[a-z]+|see comments?"
     r"|author'?s transl)\]|\((?:(?:structured|provisional) abstract|author'?s transl)\)))+[\s.]*$"
 )
+_LATER_NOTICE = r"\[(?:published )?(?:erratum|correction|retraction|reprint|republished)(?: appears)? in .*"
 _LETTERS = {
     "α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "κ": "kappa",
     "λ": "lambda", "μ": "mu", "ω": "omega", "ς": "σ", "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o",
@@ -24,7 +25,7 @@ def normal_titles(titles: pl.Series) -> pl.Series:
     """Each title as lower-case words with single spaces between them, and "" if there is none."""
     titles = titles.fill_null("").str.to_lowercase()
     # Most titles are plain, and are spared the costly steps.
-    if len(marked := titles.str.contains(r"[^ -~]|[&<\\\]{]|(?:abstract|transl)\)").arg_true()):
+    if len(marked := titles.str.contains(r"[^ -~]|[&<\\\[{]|(?:abstract|transl)\)").arg_true()):
         titles = titles.scatter(marked, _without_markup(titles.gather(marked)))
     words = titles.str.replace_all(r"[^\p{L}\p{N}\p{M} ][^\p{L}\p{N}\p{M}]*| [^\p{L}\p{N}\p{M}]+", " ")
     return words.str.strip_chars()
@@ -39,6 +40,6 @@ def folded(texts: pl.Series) -> pl.Series:
 def _without_markup(titles: pl.Series) -> pl.Series:
     texts = pl.Series([html.unescape(html.unescape(title)) for title in titles], dtype=pl.String)
     texts = folded(texts).str.replace_all(f"{_TAG}|{_LATEX}|[{{}}]", "")
-    shorter = texts.str.replace(_REMARKS, "")
+    shorter = texts.str.replace(_LATER_NOTICE, "").str.replace(_REMARKS, "")
     texts = shorter.zip_with(shorter != "", texts)
     return texts.str.replace_all("&", " and ").str.replace_all(f"({UNSPACED})", " $1 ")

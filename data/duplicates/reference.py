@@ -25,7 +25,7 @@ _GENERIC_WORDS = _FUNCTION_WORDS | frozenset(
 # A notice about a paper repeats its title, but is another publication.
 _NOTICES = {
     "correction": r"\b(?:errat(?:um|a)|corrigend(?:um|a)|addendum)\b|\bvol \d+ pg \w+ \d{4}$"
-    r"|^(?:author |publisher )?corrections?\b|\bcorrection$",
+    r"|^(?:author |publisher )?corrections?\b|\bcorrection$|\b(?:19|20)\d\d(?: \d+){3,4}$",
     "retraction": r"^(?:notice of )?retraction\b|^expression of concern|\bretraction of\b",
     "reply": r"\b(?:reply|replies|rejoinder|responds?)\b|^(?:authors? (?:s )?|in )?response\b"
     r"|\bresponse$",
@@ -50,6 +50,7 @@ def comparable(records: pl.DataFrame) -> pl.DataFrame:
         normal_titles(texts["title"]),
         folded(texts["authors"]),
         folded(texts["journal"]),
+        pl.col("year").str.extract(r"([0-9]{4})").fill_null(""),
         pl.col("doi", "volume", "issue", "pages", "type").str.to_lowercase(),
     )
 

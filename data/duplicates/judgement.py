@@ -51,6 +51,10 @@ class _Comparison:
         """Whether both start on one page of one volume."""
         if not self.pages or self.volume is False:
             return False
+        # Each issue, and each journal, has a page 5.
+        is_elsewhere = self.issue is False or (self.journal is False and not self.authors)
+        if is_elsewhere and not (self.is_telling and self.titles >= Titles.EXTENDED):
+            return False
         return [self.volume, self.year, self.journal].count(True) >= 2
 
     def likeness(self) -> str | None:
@@ -96,7 +100,7 @@ class _Comparison:
     def _other_place(self) -> str | None:
         a, b = self.a, self.b
         if self.same_place:
-            return "different issues" if self.issue is False and not self.is_telling else None
+            return None
         if self.year is False:
             # A paper goes online in one year, and often into an issue in the next.
             is_early = self.journal and not (a.volume_number and b.volume_number)
@@ -110,7 +114,7 @@ class _Comparison:
             return "different pages"
         if self.journal is False and not (self.year and (self.volume or self.pages)):
             return "different journals"
-        if self.issue is False and not self.pages:
+        if self.issue is False and not (self.pages and self.is_telling):
             return "different issues"
         if a.is_meeting_abstract != b.is_meeting_abstract and not (self.volume or self.pages):
             return "one is a meeting abstract"
@@ -153,7 +157,7 @@ class _Comparison:
         if self.titles == Titles.SIMILAR:
             return max(spans) >= 2 or "correction" in a.notices
         is_correction = "correction" in a.notices and self.is_telling
-        return is_correction or (spans[0] == spans[1] >= 2 and self.issue is not False)
+        return is_correction or spans[0] == spans[1] >= 2
 
 
 def judge(a: Reference, b: Reference) -> Judgement:

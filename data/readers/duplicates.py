@@ -4,31 +4,29 @@ import polars as pl
 
 from .remarks import Remarks
 
-# Shorter titles, such as "Editorial" or "Letter to the editor", name many different papers.
-_TELLING_TITLE_WORDS = 5
 
+def study_numbers(
+    records: pl.DataFrame, table: pl.DataFrame | None = None, with_doubtful: bool = False
+) -> pl.Series:
+    """For each record, the index of the first record of the same study.
 
-def study_numbers(records: pl.DataFrame) -> pl.Series:
-    """For each record, the index of the first record of the same study."""
-    title = pl.col("title").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", " ")
-    keys = records.select(
-        "doi", "pmid", "openalex_id", "group", "given_id", title=title.str.strip_chars()
-    ).with_row_index("study")
-    telling = pl.col("title").str.count_matches(" ") + 1 >= _TELLING_TITLE_WORDS
-    one_doi = pl.col("doi").drop_nulls().n_unique().over("title") <= 1
-    keys = keys.with_columns(
-        given_id=pl.concat_str("given_id", pl.col("title").fill_null(""), separator=" "),
-        title=pl.when(telling & one_doi).then("title"),
-    )
-    shared = [key for key in keys.columns[1:] if keys[key].drop_nulls().is_duplicated().any()]
-    study, before = pl.col("study"), None
-    while before is None or not before.equals(keys["study"]):  # A may match B, and B match C
-        before = keys["study"]
-        for key in shared:
-            linked = pl.when(pl.col(key).is_not_null()).then(study.min().over(key))
-            keys = keys.with_columns(study=linked.otherwise(study))
-        keys = keys.with_columns(study.gather(study))
-    return keys["study"]
+    `table` has the file's own columns, whose authors, years and pages are evidence too.
+    `with_doubtful` also joins the records that may be one study.
+    """
+    from ..duplicates.grouping import find_groups
+    from .citations import read_citations
+
+    cited = records if table is None or not table.width else records.hstack(read_citations(table))
+    groups, doubts = find_groups(cited)
+    links = [doubt[:2] for doubt in doubts] if with_doubtful else []
+    # The file itself says that these rows are one record.
+    rows = records.select("group", "given_id", pl.col("title").str.to_lowercase()).with_row_index()
+    for key in (["group"], ["given_id", "title"]):
+        keyed = rows.drop_nulls(key[0]).filter(pl.col(key[0]).is_duplicated())
+        links += keyed.select("index", first=pl.col("index").min().over(key)).rows()
+    for link in links:
+        groups.join(*link)
+    return pl.Series("study", groups.first, pl.UInt32)
 
 
 def with_repeats(

@@ -1,6 +1,7 @@
 """Find the records that are one study, and merge searches."""
 
+from .files import deduplicate_files
 from .merging import Deduplicated, deduplicate
 from .searches import read_searches
 
-__all__ = ["Deduplicated", "deduplicate", "read_searches"]
+__all__ = ["Deduplicated", "deduplicate", "deduplicate_files", "read_searches"]

@@ -36,7 +36,9 @@ def titles(a: Reference, b: Reference) -> Titles:
         return Titles.EQUAL
     is_similar = Indel.normalized_similarity(a.letters, b.letters) >= LEAST_SIMILARITY
     short, long = sorted((a, b), key=lambda reference: len(reference.letters))
-    changes = [change for change in _changes(short.words, long.words) if not _is_respelling(*change)]
+    changes = [
+        change for change in _changes(short.words, long.words) if not _is_respelling(*change)
+    ]
     if is_similar and not changes:
         return Titles.RESPELLED
     only_adds = not any(removed for removed, _ in changes) and (is_similar or len(changes) <= 2)
@@ -124,7 +126,11 @@ def journals(a: Reference, b: Reference) -> Agreement:
     short, long = sorted((a.journal_words, b.journal_words), key=len)
     if all(map(_abbreviates, short, long)):
         return len(short) > 1 or len(long) == 1 or None
-    if "".join(short) == "".join(long) or _is_acronym(short[0], long) or _is_acronym(long[0], short):
+    if (
+        "".join(short) == "".join(long)
+        or _is_acronym(short[0], long)
+        or _is_acronym(long[0], short)
+    ):
         return True
     rest = iter(long)
     is_within = all(any(_abbreviates(word, other) for other in rest) for word in short)

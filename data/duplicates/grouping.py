@@ -49,7 +49,9 @@ def find_groups(records: pl.DataFrame, n_fixed: int = 0) -> tuple[Groups, list[D
     pairs = sorted(pair for pair in candidate_pairs(records) if pair[1] >= n_fixed)
     rows = sorted({row for pair in pairs for row in pair})
     copies = cache(Reference)  # records that are alike in every field are judged once
-    references = {row: copies(*values) for row, values in zip(rows, records[rows].rows(), strict=True)}
+    references = {
+        row: copies(*values) for row, values in zip(rows, records[rows].rows(), strict=True)
+    }
     judged = cache(judge)
 
     def judgement(a: int, b: int) -> Judgement:

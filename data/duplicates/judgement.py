@@ -1,7 +1,7 @@
 """The one definition of "the same study": two records of the same publication.
 
 A false merge loses a study, and a missed duplicate costs a minute of reading. So records are the
-same only if their fields say so and none speaks clearly against it. Otherwise a likeness is a doubt.
+same only if their fields say so and none speaks clearly against it. Any other likeness is a doubt.
 """
 
 from typing import Literal, NamedTuple
@@ -16,7 +16,7 @@ _TELLING_WORDS = 3
 
 
 class Judgement(NamedTuple):
-    """`support` counts the fields that agree. A pair is `contradicted` if a field forbids merging."""
+    """`support` counts the fields that agree. If `contradicted`, a field forbids merging."""
 
     answer: Literal["same", "doubtful", "different"]
     reason: str = ""

@@ -33,7 +33,7 @@ class Deduplicated:
 
 
 def deduplicate(searches: pl.DataFrame, pool: pl.DataFrame | None = None) -> Deduplicated:
-    """Merge the records of `read_searches`, with each other and into a `pool` that stays as it is."""
+    """Merge the records of `read_searches`, and drop those in `pool`, which stays as it is."""
     everything = searches if pool is None else pl.concat([pool, searches], how="diagonal_relaxed")
     n_fixed = everything.height - searches.height
     groups, doubts = find_groups(everything.select(FIELDS), n_fixed)

@@ -11,7 +11,9 @@ _REMARKS = (
     r"(?:[\s.]*(?:\[(?:\d+ refs?|(?:article )?(?:in )?[a-z]+|see comments?"
     r"|author'?s transl)\]|\((?:(?:structured|provisional) abstract|author'?s transl)\)))+[\s.]*$"
 )
-_LATER_NOTICE = r"\[(?:published )?(?:erratum|correction|retraction|reprint|republished)(?: appears)? in .*"
+_LATER_NOTICE = (
+    r"\[(?:published )?(?:erratum|correction|retraction|reprint|republished)(?: appears)? in .*"
+)
 _LETTERS = {
     "α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "κ": "kappa",
     "λ": "lambda", "μ": "mu", "ω": "omega", "ς": "σ", "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o",
@@ -27,7 +29,9 @@ def normal_titles(titles: pl.Series) -> pl.Series:
     # Most titles are plain, and are spared the costly steps.
     if len(marked := titles.str.contains(r"[^ -~]|[&<\\\[{]|(?:abstract|transl)\)").arg_true()):
         titles = titles.scatter(marked, _without_markup(titles.gather(marked)))
-    words = titles.str.replace_all(r"[^\p{L}\p{N}\p{M} ][^\p{L}\p{N}\p{M}]*| [^\p{L}\p{N}\p{M}]+", " ")
+    words = titles.str.replace_all(
+        r"[^\p{L}\p{N}\p{M} ][^\p{L}\p{N}\p{M}]*| [^\p{L}\p{N}\p{M}]+", " "
+    )
     return words.str.strip_chars()
 
 

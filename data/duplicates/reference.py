@@ -8,20 +8,23 @@ import polars as pl
 
 from .normal import folded, normal_titles
 
-_FUNCTION_WORDS = frozenset(
-    "a an and as at by de der des die du et for from fur in la le of on the to und with y".split()
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_FUNCTION_WORDS = _words(
+    "a an and as at by de der des die du et for from fur in la le of on the to und with y"
 )
 # Words of titles that name a part of a journal, and not a piece of work.
-_GENERIC_WORDS = _FUNCTION_WORDS | frozenset(
-    """abstract abstracts acknowledgement acknowledgment annual article author authors available
+_GENERIC_WORDS = _FUNCTION_WORDS | _words("""abstract abstracts acknowledgement acknowledgment annual article author authors available
     board book books brief call case chief comment commentary comments conclusion conference
     congress contents correction correspondence corrigendum cover current discussion editor
     editorial editors erratum foreword front guest highlights index information international
     introduction issue journal letter letters literature matter meeting message minitrack news no
     not note notes oral paper papers poster preface presentations proceedings reply report research
     response review reviewers reviews s section session special summary symposium systematic table
-    this title unknown untitled volume workshop""".split()
-)
+    this title unknown untitled volume workshop""")
 # A notice about a paper repeats its title, but is another publication.
 _NOTICES = {
     "correction": r"\b(?:errat(?:um|a)|corrigend(?:um|a)|addendum)\b|\bvol \d+ pg \w+ \d{4}$"
@@ -33,7 +36,7 @@ _NOTICES = {
     r"|\b(?:letter|discussion|editorial)$",
 }
 _NOTICE = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in _NOTICES.items()))
-_NO_NAMES = frozenset("al et and anonymous anon author authors no others van von der del jr".split())
+_NO_NAMES = _words("al et and anonymous anon author authors no others van von der del jr")
 _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"\d+")
 _PAGE = re.compile(r"([a-z]*)0*(\d+)[a-z]*(?:\s*-\s*[a-z]*(\d+))?")

@@ -9,8 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from ..errors import InputError
-from ..readers import ReadOptions, read_records
 from ..readers.citations import read_citations
+from ..readers.decisions import read_decisions
+from ..readers.fields import read_fields, without_captions
+from ..readers.formats import load
+from ..readers.notes import with_noted_columns
+from ..readers.options import LISTS, ReadOptions
+from ..readers.remarks import Remarks, listed, naming
 from ..readers.source import check_size
 
 log = logging.getLogger(__name__)
@@ -21,6 +26,7 @@ BIBLIOGRAPHIC = (
 )  # fmt: skip
 COLUMNS = ("record_id", "source", *BIBLIOGRAPHIC, "decision", "fields")
 
+_READ = ("given_id", "title", "abstract", "doi", "pmid", "openalex_id")
 # Screening tools name their users by e-mail address, which is not ours to pass on.
 _PRIVATE = re.compile(r"(?i)(user|reviewer|screener).?e.?mail")
 
@@ -34,7 +40,10 @@ def read_searches(
     its original fields as a JSON object. `record_id` is the file's own identifier unless that is
     missing, repeated or among `taken_ids`; then it is the source and the row, as in `scopus-17`.
     """
-    files = [Path(path) for path in paths]
+    files, options = [Path(path) for path in paths], options or ReadOptions()
+    for name in ("order", "log", "holds", *LISTS):
+        if getattr(options, name):
+            raise InputError(f"--{name} describes a screening, and does not apply to searches.")
     if not files:
         raise InputError("Name at least one file of search results.")
     if repeated := [file for file, n in Counter(map(Path.resolve, files)).items() if n > 1]:
@@ -48,19 +57,42 @@ def read_searches(
     return searches.with_columns(record_id=_unique_ids(searches, set(taken_ids))).select(COLUMNS)
 
 
-def _read_search(path: Path, source: str, options: ReadOptions | None) -> pl.DataFrame:
-    records = read_records(path, options)
+def _read_search(path: Path, source: str, options: ReadOptions) -> pl.DataFrame:
     source = source.encode(errors="backslashreplace").decode()  # a name can hold any bytes
-    for warning in records.warnings:
-        if not any(words in warning for words in ("lack an identifier", "order cannot be read")):
-            log.warning("%s: %s", source, warning)
-    found = records.frame.select("given_id", "title", "abstract", "doi", "pmid", "openalex_id")
-    return found.hstack(read_citations(records.table)).with_columns(
+    remarks = Remarks()
+    with naming(path):
+        table = load(path, options, remarks)[1]
+        if table.is_empty():
+            raise InputError("there are no records in it.")
+        table = without_captions(table, options, remarks)
+        noted = with_noted_columns(table)
+        found = read_fields(noted, options, remarks).select(_READ)
+        if not any(column.count() for column in found):
+            raise InputError(
+                f"no column of titles or identifiers was found among {listed(table.columns, 12)}. "
+                "Name it with --title-column or --id-column."
+            )
+        decisions = _decisions(noted, options, remarks)
+    for warning in remarks.warnings:
+        log.warning("%s: %s", source, warning)
+    return found.hstack(read_citations(table)).with_columns(
         source=pl.lit(source),
-        decision=records.frame["decision"].cast(pl.String),
-        fields=_as_json(records.table),
+        decision=pl.lit(decisions, pl.String),
+        fields=_as_json(table),
         place=pl.format("{}-{}", pl.lit(Path(source).stem), pl.int_range(1, pl.len() + 1)),
     )
+
+
+def _decisions(table: pl.DataFrame, options: ReadOptions, remarks: Remarks) -> pl.Series | None:
+    """A search need not have decisions, so unclear ones matter only if the user has named them."""
+    try:
+        decisions = read_decisions(table, options, remarks)
+    except InputError as error:
+        if options.label_columns or options.include_codes or options.exclude_codes:
+            raise
+        remarks.warnings.append(f"No decisions were read: {error}")
+        return None
+    return None if decisions is None else decisions["decision"].cast(pl.String)
 
 
 def _as_json(table: pl.DataFrame) -> pl.Series:

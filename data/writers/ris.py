@@ -15,6 +15,11 @@ _TAGS = {
     "title": "TI", "authors": "AU", "year": "PY", "journal": "T2", "volume": "VL", "issue": "IS",
     "pages": "SP", "abstract": "AB", "doi": "DO", "url": "UR", "keywords": "KW", "type": "M3",
 }  # fmt: skip
+# Fields of other formats that reference managers have a place for.
+_OTHER_TAGS = {
+    "issn": "SN", "isbn": "SN", "language": "LA", "la": "LA", "publisher": "PB", "ad": "AD",
+    "affiliation": "AD", "journal abbreviation": "J2", "mh": "KW", "mesh": "KW",
+}  # fmt: skip
 _TAG = re.compile("(?!ER)[A-Z][A-Z0-9]")
 # The kinds of reference that RIS tells apart, by words in other formats' names for them.
 _KINDS = {
@@ -49,8 +54,15 @@ def _lines(row: Mapping[str, Any]) -> Iterator[Line]:
         yield "ID", record_id
         if (own_id := tagged.pop("ID", record_id)) != record_id:
             original["original ID"] = own_id
-    for name, value in (values | other_fields(original, row)).items():
+    for name, value in values.items():
         yield from _column_lines(name, value)
+    if "pmid" in values and "AN" not in tagged:  # where reference managers look for it
+        yield "AN", values["pmid"]
+    for name, value in other_fields(original, row).items():
+        if tag := _OTHER_TAGS.get(name.lower()):
+            tagged[tag] = f"{tagged.get(tag, '')}\n{value}"
+        else:
+            yield from _column_lines(name, value)
     for tag, value in tagged.items():
         yield from ((tag, part) for part in value.split("\n") if part.strip())
 

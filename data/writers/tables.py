@@ -15,7 +15,8 @@ from ..errors import InputError
 from ..files import published
 from .originals import with_original_columns
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".ris", ".parquet", ".jsonl")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+SUFFIXES = (".ris", *TABLE_SUFFIXES)
 
 _FORMULA_START = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"

@@ -7,22 +7,27 @@ from numpy.typing import NDArray
 
 from .models.model import Scores
 
-Labels = NDArray[np.bool_]
+Labels = NDArray[np.int8]
+
+# scikit-learn is imported on first use, since it takes longer to load than a short run takes.
 
 
 def auc(labels: Labels, scores: Scores) -> float:
-    excludes, includes = np.sort(scores[~labels]), scores[labels]
-    # Counting the excludes below and the excludes not above makes a tie count half.
-    behind = np.searchsorted(excludes, includes) + np.searchsorted(excludes, includes, "right")
-    return float(behind.mean() / (2 * len(excludes)))
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(labels, scores))
 
 
 def recall(labels: Labels, scores: Scores) -> float:
-    return float(np.mean(scores[labels] > 0))
+    from sklearn.metrics import recall_score
+
+    return float(recall_score(labels, scores > 0))
 
 
 def f1(labels: Labels, scores: Scores) -> float:
-    return float(2 * np.sum(scores[labels] > 0) / (labels.sum() + np.sum(scores > 0)))
+    from sklearn.metrics import f1_score
+
+    return float(f1_score(labels, scores > 0))
 
 
 METRICS: dict[str, Callable[[Labels, Scores], float]] = {

@@ -1,5 +1,8 @@
 """Turns raw scores into probabilities (Platt 1999)."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
@@ -7,31 +10,40 @@ from scipy.special import expit, logit
 from .models.model import Scores
 
 
-def calibrated(raw: Scores, held_out: Scores, labels: NDArray[np.int8]) -> Scores:
-    """Apply to `raw` the logistic curve that fits the `labels` of the `held_out` scores.
+@dataclass(frozen=True)
+class PlattCurve:
+    """The log odds of an include, as a straight line in the raw score."""
 
-    Where those scores say nothing, or point the wrong way, every record gets the base rate.
-    """
-    includes, excludes = int(labels.sum()), int((labels == 0).sum())
-    targets = np.where(labels, (includes + 1) / (includes + 2), 1 / (excludes + 2))
-    centre, spread = held_out.mean(), held_out.std()
-    if spread < 1e-6 or np.dot(held_out - centre, targets - targets.mean()) <= 0:
-        return np.full(len(raw), targets.mean())
-    design = np.stack([np.ones(len(labels)), (held_out - centre) / spread])
+    slope: float
+    intercept: float
 
-    def loss(curve: NDArray[np.float64]) -> float:
-        odds = curve @ design
-        return float(np.sum(np.logaddexp(0, odds) - targets * odds))
+    @classmethod
+    def flat(cls, labels: NDArray[np.int8]) -> Self:
+        """Give every record the base rate."""
+        return cls(0, float(logit(_targets(labels).mean())))
 
-    curve = np.array([logit(targets.mean()), 0.0])
-    for _ in range(100):
-        fitted = expit(curve @ design)
-        curvature = design * (fitted * (1 - fitted)) @ design.T + 1e-9 * np.eye(2)
-        step = np.linalg.solve(curvature, design @ (targets - fitted))
-        if np.abs(step).max() < 1e-5:
-            break
-        before = loss(curve)
-        while loss(curve + step) > before:
-            step /= 2
-        curve += step
-    return expit(curve[0] + curve[1] * (raw - centre) / spread)
+    @classmethod
+    def fitted(cls, held_out: Scores, labels: NDArray[np.int8]) -> Self:
+        """Fit the labels of held-out scores. Flat if those say nothing, or point the wrong way."""
+        from sklearn.linear_model import LogisticRegression
+
+        targets, scores = _targets(labels), held_out
+        centre, spread = scores.mean(), scores.std()
+        if spread < 1e-6 or np.dot(scores - centre, targets - targets.mean()) <= 0:
+            return cls.flat(labels)
+        # A target between 0 and 1 is a record that counts partly as each class.
+        twice = np.tile((scores - centre) / spread, 2)[:, None]
+        classes, weights = np.repeat([1, 0], len(labels)), np.append(targets, 1 - targets)
+        line = LogisticRegression(C=1e9, solver="newton-cholesky", tol=1e-6)
+        line.fit(twice, classes, sample_weight=weights)
+        slope = line.coef_[0, 0] / spread
+        return cls(float(slope), float(np.ravel(line.intercept_)[0] - slope * centre))
+
+    def probabilities(self, raw: Scores) -> Scores:
+        return expit(self.slope * raw + self.intercept)
+
+
+def _targets(labels: NDArray[np.int8]) -> NDArray[np.float64]:
+    """Platt's stand-ins for 1 and 0, which keep the curve finite when the classes are separable."""
+    excludes, includes = np.bincount(labels, minlength=2)
+    return np.where(labels, (includes + 1) / (includes + 2), 1 / (excludes + 2))

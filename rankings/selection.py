@@ -1,23 +1,30 @@
-"""Each round's contest between models, judged on held-out screened records."""
+"""The contest between models, judged on held-out screened records."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
 
+from ..data.errors import InputError
+from .corpus import Corpus
+from .features import feature_matrix, features_identity
 from .metrics import METRICS
 from .models import Params, Task, get_model
 from .models.model import Rows, Scores
-from .platt import calibrated
+from .platt import PlattCurve
 from .screening import SimulatedScreening
 
 if TYPE_CHECKING:
-    from optuna import Study
+    from optuna import Study, Trial
 
 FOLDS = 3
 CONTEST_RECORDS = 7000  # beyond these, rivals meet on a sample; calibration still uses all
+REMATCH_GROWTH = 1.5  # of the screened includes or excludes, before a beaten family returns
+RECALIBRATION_GROWTH = 1.05  # of the same, before the winner's probabilities are fitted again
 
 
 @dataclass(frozen=True)
@@ -32,59 +39,83 @@ class Selection:
     The screened excludes are the ones that fooled the current model, which flatters any rival. So
     a rival must lead on every fold, by `margin` if it is of another family, and is dropped at the
     first fold where it does not. With `trials` at 0 the rivals are the families' defaults.
+
+    Every family competes once in `retune_every` rounds. With that at 0, a family that led on a
+    fold competes again in the next round, and any other once there is much more to learn from.
     """
 
+    version: ClassVar[int] = 2
+
     def __init__(
-        self, models: Sequence[str], metric: str, trials: int, margin: float, seed: int
+        self,
+        models: Sequence[str],
+        features: tuple[str, ...],
+        seed: int,
+        metric: str = "auc",
+        trials: int = 0,
+        margin: float = 0.01,
+        retune_every: int = 0,
     ) -> None:
         self.models = {name: get_model(name) for name in models}
+        self.features = features
+        self.features_code = repr(features_identity(features))
+        self.seed = seed
         self.metric = metric
         self.trials = trials
         self.margin = margin
-        self.seed = seed
+        self.retune_every = retune_every
         self.studies = {name: _study(seed + i) for i, name in enumerate(models) if trials}
         first = min(models, key=lambda name: self.models[name].precedence)
         self.winner = Candidate(first, self.models[first].defaults)
         self.memory: dict[tuple[str, Hashable], dict[str, Any]] = defaultdict(dict)
+        # Each of these is a count of screened excludes and one of includes.
+        self.rematch_at = {name: np.zeros(2) for name in models}
+        self.recalibrate_at = np.zeros(2)
 
-    def train(self, screening: SimulatedScreening, retune: bool) -> tuple[Scores, Scores]:
+    def train(self, screening: SimulatedScreening) -> tuple[Scores, Scores]:
         """Raw scores and probabilities of all records, from the winner refitted on all screened."""
         labels = screening.labels
-        held_out = np.zeros(len(labels))
-        # With a single include or exclude, there is nothing to hold out.
-        if np.bincount(labels).min() > 1:
-            folds = _folds(labels)
+        counts = np.bincount(labels)
+        if counts.min() == 1:  # there is nothing to hold out
+            self.curve = PlattCurve.flat(labels)
+        else:
             thinning = 1 << ((len(labels) - 1) // CONTEST_RECORDS).bit_length()
-            scores = (
-                self._contest(screening, _folds(labels, thinning), thinning) if retune else None
-            )
-            if scores is None or thinning > 1:
-                scores = list(self._held_out(self.winner, screening, folds, 1))
-            held_out[np.concatenate(folds)] = np.concatenate(scores)
+            scores = None
+            if families := self._due(screening.n_rounds, counts):
+                scores = self._contest(families, screening, thinning)
+            if scores or np.any(counts >= self.recalibrate_at):
+                self._calibrate(screening, scores if thinning == 1 else None)
+                self.recalibrate_at = RECALIBRATION_GROWTH * counts
         raw = self.refit(screening)
-        return raw, calibrated(raw, held_out, labels)
+        return raw, self.curve.probabilities(raw)
 
     def refit(self, screening: SimulatedScreening) -> Scores:
         """Raw scores of all records, from the winner fitted on all screened records."""
         positions, everything = np.arange(screening.n_seen), np.arange(len(screening.corpus))
         return self._score(self.winner, screening, positions, everything, "all")
 
+    def _due(self, n_rounds: int, counts: NDArray[np.intp]) -> list[str]:
+        """The families that compete in this round."""
+        if len(self.models) == 1 and not self.trials:
+            return []
+        if self.retune_every:
+            return [] if n_rounds % self.retune_every else list(self.models)
+        return [name for name in self.models if np.any(counts >= self.rematch_at[name])]
+
     def _contest(
-        self, screening: SimulatedScreening, folds: list[Rows], thinning: int
+        self, families: Sequence[str], screening: SimulatedScreening, thinning: int
     ) -> list[Scores]:
         """Replace the winner if a rival beats it; return the winner's held-out scores."""
-        metric = METRICS[self.metric]
-        truths = [screening.labels[fold] == 1 for fold in folds]
-        scores = list(self._held_out(self.winner, screening, folds, thinning))
+        metric, labels = METRICS[self.metric], screening.labels
+        folds = _folds(labels, thinning)
+        truths = [labels[fold] for fold in folds]
+        holder, best_lead = self.winner, 0.0
+        scores = list(self._held_out(holder, screening, folds, thinning))
         standard = list(map(metric, truths, scores))
-        family, best_lead = self.winner.model, 0.0
-        for name, model in self.models.items():
-            margin = 0 if name == family else self.margin
-            for _ in range(self.trials or 1):
-                trial = self.studies[name].ask() if self.trials else None
-                rival = Candidate(
-                    name, {**model.defaults, **(model.suggest(trial) if trial else {})}
-                )
+        for name in families:
+            margin = 0 if name == holder.model else self.margin
+            self.rematch_at[name] = REMATCH_GROWTH * np.bincount(labels)
+            for rival, trial in self._rivals(name, holder):
                 own, leads = [], []
                 for i, fold_scores in enumerate(self._held_out(rival, screening, folds, thinning)):
                     own.append(fold_scores)
@@ -95,9 +126,28 @@ class Selection:
                 lead = float(np.mean(leads))
                 if trial:
                     self.studies[name].tell(trial, lead)
+                if leads[0] > margin:
+                    self.rematch_at[name] = np.zeros(2)
                 if min(leads) > margin and lead > best_lead:
                     self.winner, scores, best_lead = rival, own, lead
+        if self.winner.model != holder.model:
+            self.rematch_at[holder.model] = np.zeros(2)
         return scores
+
+    def _rivals(self, name: str, holder: Candidate) -> Iterator[tuple[Candidate, "Trial | None"]]:
+        model = self.models[name]
+        for _ in range(self.trials):
+            trial = self.studies[name].ask()
+            yield Candidate(name, {**model.defaults, **model.suggest(trial)}), trial
+        if not self.trials and name != holder.model:
+            yield Candidate(name, model.defaults), None
+
+    def _calibrate(self, screening: SimulatedScreening, scores: list[Scores] | None) -> None:
+        """Fit the winner's curve to its held-out `scores`, which are computed if not given."""
+        labels = screening.labels
+        folds = _folds(labels)
+        scores = scores or list(self._held_out(self.winner, screening, folds, 1))
+        self.curve = PlattCurve.fitted(np.concatenate(scores), labels[np.concatenate(folds)])
 
     def _held_out(
         self, candidate: Candidate, screening: SimulatedScreening, folds: list[Rows], thinning: int
@@ -118,11 +168,22 @@ class Selection:
     ) -> Scores:
         train, labels = screening.order[positions], screening.labels[positions]
         memory = self.memory[candidate.model, task_name]
-        task = Task(screening.corpus, train, labels, test, self.seed, memory)
-        return self.models[candidate.model].score(task, candidate.params)
+        matrix = screening.corpus.features(_chosen, self.features, self.features_code)
+        task = Task(screening.corpus, train, labels, test, self.seed, memory, matrix)
+        scores = np.asarray(self.models[candidate.model].score(task, candidate.params))
+        if scores.shape != test.shape or not np.isfinite(scores).all():
+            raise InputError(
+                f"The model {candidate.model} must give a finite score to each test record."
+            )
+        return scores.astype(float)
 
 
-def _folds(labels: np.ndarray, thinning: int = 1) -> list[Rows]:
+def _chosen(corpus: Corpus, features: tuple[str, ...], _code: str) -> sparse.csr_array | None:
+    """The matrix for a `Task`. The code keeps an edited plug-in from getting its old matrix."""
+    return None if features == ("tfidf",) else feature_matrix(corpus, features)
+
+
+def _folds(labels: NDArray[np.int8], thinning: int = 1) -> list[Rows]:
     """Deal each class out in turn: stratified, and a record stays in its fold as more arrive.
 
     Only one exclude in `thinning` is dealt.

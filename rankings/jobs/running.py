@@ -18,7 +18,8 @@ from ...defaults import CHECKPOINT_SECONDS, PROTOCOL, REPEATS, SEED
 from ...store import ledger, list_traces, merge, parts
 from ...store.connection import StoreBusy
 from ...store.files import StorePath, beside, store_path
-from ..protocols import get_protocol
+from ..protocols import get_protocol, option_names, protocol_class
+from ..protocols.protocol import Protocol
 from ..simulation import Simulation
 from .plan import (
     AS_IN_PAPER,
@@ -35,6 +36,10 @@ from .workers import n_workers, raise_failures, run_all
 
 log = logging.getLogger(__name__)
 
+# Repke et al. rank with the model of the best recall, and keep it for four rounds.
+PAPER_OPTIONS = {"metric": "recall", "retune_every": 4}
+_NAMES = ("trace_id", "dataset", "variant")
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -47,9 +52,10 @@ class Plan:
         shard: tuple[int, int] | None = None,
         checkpoint_every: float = CHECKPOINT_SECONDS,
     ) -> pl.DataFrame:
-        """Run what is missing; return one row per simulation.
+        """Run what is missing, and return a row for each simulation.
 
         Shard (i, n) runs the ith of n shares, from 1, and leaves its results waiting for a merge.
+        Until then they have no `variant`.
         """
         index, count = shard or (1, 1)
         if not 1 <= index <= count <= MAX_SIMULATIONS:
@@ -60,23 +66,22 @@ class Plan:
         log.info("%d of %d simulations to run.", len(todo), len(own))
         announce(self.simulations, todo, self.store)
         failures = run_simulations(todo, self.store, workers, checkpoint_every, isolate=bool(shard))
-        names = {}
+        stored = pl.DataFrame(schema=dict.fromkeys(_NAMES, pl.String))
         try:
             if shard:
                 log.info("Once every shard has finished, run `tar store merge`.")
             elif len(failures) < len(own):
                 merge(db=self.store)
-                names = dict(list_traces(db=self.store).select("trace_id", "dataset").rows())
+                stored = list_traces(db=self.store).select(_NAMES)
         except StoreBusy as busy:
             log.warning("%s The results wait beside it for `tar store merge`.", busy.holder)
         raise_failures(failures, "simulations")
         fresh = {simulation.id for simulation in todo}
         rows = [(*simulation.row, simulation.id in fresh) for simulation in own]
         table = pl.DataFrame(rows, ledger.COLUMNS | {"new": pl.Boolean}, orient="row")
-        # Only the store knows whether this version of a review has the plain name.
-        return table.with_columns(
-            dataset=pl.col("trace_id").replace_strict(names, default=pl.col("dataset"))
-        )
+        # Only the store knows a trace's variant, and which version of a review has the plain name.
+        table = table.insert_column(3, pl.lit(None, pl.String).alias("variant"))
+        return table.update(stored, on="trace_id")
 
 
 def plan_simulations(
@@ -93,15 +98,28 @@ def plan_simulations(
     reading: ReadOptions | None = None,
     db: StorePath = None,
 ) -> Plan:
-    """Sources are reviews, files, folders or dataset names. `options` are the protocol's."""
+    """Sources are reviews, files, folders or dataset names. `options` are the protocol's.
+
+    `as_in_paper` chooses reviews and models as Repke et al. did, except where told otherwise.
+    """
     store = store_path(db)
-    options = dict(options or {}) if tune else {**(options or {}), "trials": 0}
-    configured = get_protocol(protocol, **options)
+    configured = _configured(protocol, options or {}, tune, as_in_paper)
     least = {"records": min_records, "prevalence": min_prevalence, "abstracts": min_abstracts}
     stated = {name: value for name, value in least.items() if value is not None}
     eligibility = replace(AS_IN_PAPER if as_in_paper else Eligibility(), **stated)
-    reviews = choose_reviews(sources, eligibility, store, reading)
+    reviews = choose_reviews(sources, eligibility, store, reading, configured)
     return Plan(simulations_of(reviews, configured, repeats, seed), store)
+
+
+def _configured(name: str, options: Mapping[str, Any], tune: bool, as_in_paper: bool) -> Protocol:
+    implied: dict[str, Any] = dict(PAPER_OPTIONS) if as_in_paper else {}
+    if not tune:
+        if str(options.get("trials", 0)) != "0":
+            raise InputError("--no-tune allows no --trials. Give one of the two.")
+        implied["trials"] = 0
+    taken = option_names(protocol_class(name))
+    defaults = {option: value for option, value in implied.items() if option in taken}
+    return get_protocol(name, **{**defaults, **options})
 
 
 def rank(*sources: ReviewSource, jobs: int | None = None, **study: Any) -> pl.DataFrame:

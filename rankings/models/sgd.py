@@ -6,7 +6,6 @@ import numpy as np
 from sklearn import config_context
 from sklearn.linear_model import SGDClassifier
 
-from ..corpus import tfidf
 from .linear import linear_scores
 from .model import Model, Params, Scores, Task
 
@@ -24,7 +23,7 @@ class Sgd(Model):
         }
 
     def score(self, task: Task, params: Params) -> Scores:
-        features = task.corpus.features(tfidf)
+        features = task.features
         classifier = SGDClassifier(
             "log_loss",
             alpha=params["alpha"],

@@ -2,28 +2,17 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
-import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..corpus import tfidf
+from .boosting import REPRODUCIBLE, lightgbm
 from .model import Model, Params, Scores, Task
 
 if TYPE_CHECKING:
     from optuna import Trial
 
-_FIXED = {
-    "objective": "binary",
-    "max_bin": 15,
-    "min_data_in_leaf": 5,
-    "feature_fraction": 0.3,
-    "enable_bundle": False,
-    "force_row_wise": True,
-    "deterministic": True,
-    "num_threads": 1,
-    "verbosity": -1,
-}
+_FIXED = REPRODUCIBLE | {"max_bin": 15, "min_data_in_leaf": 5, "feature_fraction": 0.3}
 
 
 class LightGbm(Model):
@@ -37,10 +26,10 @@ class LightGbm(Model):
         }
 
     def score(self, task: Task, params: Params) -> Scores:
-        features = task.corpus.features(tfidf)
+        features = task.features
         train = features[task.train]
         contrast = train.T @ (task.labels - task.labels.mean())
-        telling = contrast**2 / (train.sum(axis=0) + 1)
+        telling = contrast**2 / (abs(train).sum(axis=0) + 1)
         terms = _largest(telling, params["terms"])
         options = _FIXED | {name: params[name] for name in ("num_leaves", "learning_rate")}
         data = lightgbm.Dataset(
@@ -54,7 +43,10 @@ class LightGbm(Model):
 
 
 def _largest(values: NDArray[np.floating], count: int) -> NDArray[np.intp]:
-    """Their indices. NumPy's partition is slow on many ties, and breaks them by processor."""
+    """The indices of the `count` largest values.
+
+    NumPy's partition is slow on many ties, and breaks them differently on different processors.
+    """
     # The largest few of a part set a floor for the largest few of the whole.
     leaders = np.flatnonzero(values >= np.sort(values[: 50 * count])[-count:][0])
     return np.sort(leaders[np.argsort(-values[leaders], kind="stable")[:count]])

@@ -19,17 +19,30 @@ def all_protocols() -> dict[str, type[Protocol]]:
     return dict(sorted(found.items()))
 
 
-def get_protocol(name: str, /, **options: Any) -> Protocol:
+def protocol_class(name: str) -> type[Protocol]:
     protocols = all_protocols()
     kind = protocols.get(name.lower().replace("_", "-"))
     if kind is None:
         raise InputError(f"There is no protocol {name!r}. Choose from: {', '.join(protocols)}.")
-    valid = [option.name for option in fields(kind)]
+    return kind
+
+
+def option_names(kind: type[Protocol]) -> list[str]:
+    return [option.name for option in fields(kind)]
+
+
+def get_protocol(name: str, /, **options: Any) -> Protocol:
+    kind = protocol_class(name)
+    valid = option_names(kind)
     if unknown := options.keys() - valid:
-        raise InputError(
-            f"The protocol {kind.name} has no option {min(unknown)}."
+        option = min(unknown)
+        message = (
+            f"The protocol {kind.name} has no option {option}."
             f" It takes: {', '.join(valid) or 'none'}."
         )
+        if others := [n for n, other in all_protocols().items() if option in option_names(other)]:
+            message += f" These protocols take {option}: {', '.join(others)}."
+        raise InputError(message)
     return kind(**options)
 
 

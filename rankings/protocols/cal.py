@@ -4,19 +4,20 @@ from typing import Annotated
 import numpy as np
 from scipy.special import expit
 
+from ...data.errors import InputError
 from ...stopping import Parameter
 from ..models.model import Rows, Scores
 from ..models.word_logistic import WordLogistic
 from ..screening import SimulatedScreening
-from ..selection import Selection
 from .protocol import Models
+from .selecting import Selecting
 from .start import KnownStart
 
 Batch = Annotated[int, Parameter("records between retrainings", at_least=1)]
 
 
 @dataclass
-class Cal(KnownStart):
+class Cal(KnownStart, Selecting):
     """Continuous active learning: retrain, then screen the top batch (Molinari and Esuli).
 
     Named `models` replace the paper's logistic regression; they keep their default parameters.
@@ -27,16 +28,21 @@ class Cal(KnownStart):
     batch: Batch = 100
     models: Models = ()
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.features and not self.models:
+            raise InputError(
+                f"The protocol {self.name} keeps its paper's features unless you name a model too,"
+                " as in --models logistic."
+            )
+
     def start(self, screening: SimulatedScreening) -> None:
         super().start(screening)
         self.plain = WordLogistic(len(screening.corpus), terms=0)
         self.use(self.models, screening)
 
     def use(self, models: Models, screening: SimulatedScreening) -> None:
-        self.selection = None
-        if models:
-            seed = int(screening.rng.integers(2**30))
-            self.selection = Selection(models, "auc", trials=0, margin=0.01, seed=seed)
+        self.selection = self.new_selection(models, screening) if models else None
         self.next_snapshot = 0
 
     def step(self, screening: SimulatedScreening) -> None:
@@ -57,7 +63,7 @@ class Cal(KnownStart):
             return raw
         selection = self.selection
         if keep:
-            raw, probabilities = selection.train(screening, retune=len(selection.models) > 1)
+            raw, probabilities = selection.train(screening)
             screening.add_round(selection.winner.model, selection.winner.params, probabilities)
             return raw
         # Held-out scores serve only a snapshot's calibration and the choice of model.

@@ -1,19 +1,26 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+import numpy as np
+
 from ...data.errors import InputError
 from ...stopping import Parameter
 from ..metrics import METRICS
+from ..models.model import Scores
 from ..screening import SimulatedScreening
-from ..selection import Selection
-from .protocol import Models, Protocol
+from .protocol import Models
+from .selecting import Selecting
+
+EXACT_SCORES_UP_TO = 10_000  # records; beyond, the scores would fill most of the store
+SCORE_STEP = np.float32(1e-5)
 
 
 @dataclass
-class Repke(Protocol):
+class Repke(Selecting):
     """A random start, then adaptive batches ranked by each round's best model (PMC12825451)."""
 
     name = "repke"
+    version = 2
 
     initial: Annotated[int, Parameter("records in the random start", at_least=0)] = 500
     min_batch: Annotated[int, Parameter("smallest batch, and the first cap", at_least=1)] = 25
@@ -24,7 +31,7 @@ class Repke(Protocol):
     metric: Annotated[str, Parameter("what selects a model", choices=tuple(METRICS))] = "auc"
     trials: Annotated[int, Parameter("Optuna trials for each model; 0 is untuned", at_least=0)] = 1
     margin: Annotated[float, Parameter("lead that replaces a model", at_least=0, at_most=1)] = 0.01
-    retune_every: Annotated[int, Parameter("rounds that a model is kept for", at_least=1)] = 1
+    retune_every: Annotated[int, Parameter("rounds between contests; 0 adapts", at_least=0)] = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -33,18 +40,31 @@ class Repke(Protocol):
 
     def start(self, screening: SimulatedScreening) -> None:
         screening.random_start(self.initial)
-        seed = int(screening.rng.integers(2**30))
-        self.selection = Selection(self.models, self.metric, self.trials, self.margin, seed)
+        self.selection = self.new_selection(
+            self.models,
+            screening,
+            metric=self.metric,
+            trials=self.trials,
+            margin=self.margin,
+            retune_every=self.retune_every,
+        )
         self.cap = float(self.min_batch)
 
     def step(self, screening: SimulatedScreening) -> None:
-        retune = screening.n_rounds % self.retune_every == 0
-        raw, probabilities = self.selection.train(screening, retune)
+        raw, probabilities = self.selection.train(screening)
         winner = self.selection.winner
-        screening.add_round(winner.model, winner.params, probabilities)
+        screening.add_round(winner.model, winner.params, _compressible(probabilities))
         includes = 0
         for size, record in enumerate(screening.ranked(raw)[: int(self.cap)], start=1):
             includes += screening.screen(record)
             if size >= self.min_batch and includes >= self.batch_includes:
                 break
         self.cap = min(self.cap * (1 + self.batch_growth), self.max_batch)
+
+
+def _compressible(probabilities: Scores) -> Scores:
+    """Round a large review's scores to five decimals, which DuckDB stores in 17 bits each."""
+    if len(probabilities) <= EXACT_SCORES_UP_TO:
+        return probabilities
+    # DuckDB rebuilds each value as just this product; `round` would differ in the last bit.
+    return np.rint(probabilities / SCORE_STEP).astype(np.float32) * SCORE_STEP

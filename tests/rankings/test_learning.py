@@ -1,22 +1,19 @@
-"""Our solver, metrics and calibration against scikit-learn's."""
+"""The solver, the metrics, calibration and the default features."""
 
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.calibration import _sigmoid_calibration
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, recall_score, roc_auc_score
 from sklearn.svm import LinearSVC
 
 from tarstop.data.review import Review
 from tarstop.rankings.corpus import Corpus, tfidf
-from tarstop.rankings.tokens import stop_words
 from tarstop.rankings.metrics import METRICS
 from tarstop.rankings.models.linear import fit_linear
-from tarstop.rankings.platt import calibrated
+from tarstop.rankings.platt import PlattCurve
+from tarstop.rankings.tokens import stop_words
 
 EXACT = {"fit_intercept": False, "tol": 1e-9, "max_iter": 100_000}
 
@@ -35,12 +32,10 @@ def test_the_solver_agrees_from_a_cold_and_a_warm_start(small_review, logistic):
         assert ours == pytest.approx(reference.coef_[0], abs=2e-3)
 
 
-@given(st.lists(st.tuples(st.booleans(), st.integers(-3, 3)), max_size=40))
-def test_metrics(rows):
-    labels, scores = map(np.array, zip((True, 1), (False, 0), *rows, strict=True))
-    assert METRICS["auc"](labels, scores) == pytest.approx(roc_auc_score(labels, scores))
-    assert METRICS["recall"](labels, scores) == pytest.approx(recall_score(labels, scores > 0))
-    assert METRICS["f1"](labels, scores) == pytest.approx(f1_score(labels, scores > 0))
+def test_metrics_of_a_worked_example():
+    labels, scores = np.array([1, 1, 0, 0, 0]), np.array([2, -1, 1, 1, -1])
+    measured = {name: metric(labels, scores) for name, metric in METRICS.items()}
+    assert measured == pytest.approx({"auc": 3.5 / 6, "recall": 1 / 2, "f1": 2 / 5})
 
 
 @pytest.mark.parametrize("separation", [0.5, 2, 50])
@@ -50,14 +45,15 @@ def test_calibration_is_platts(separation):
     scores = rng.normal(size=600) + separation * labels
     slope, offset = _sigmoid_calibration(scores, labels)
     expected = 1 / (1 + np.exp(slope * scores + offset))
-    assert calibrated(scores, scores, labels) == pytest.approx(expected, abs=1e-3)
+    assert PlattCurve.fitted(scores, labels).probabilities(scores) == pytest.approx(
+        expected, abs=1e-3
+    )
 
 
 def test_scores_that_point_the_wrong_way_give_the_base_rate():
     labels = np.array([1] * 20 + [0] * 80, np.int8)
-    assert calibrated(np.arange(3.0), np.arange(100.0), labels) == pytest.approx(
-        [0.2] * 3, abs=0.01
-    )
+    curve = PlattCurve.fitted(np.arange(100.0), labels)
+    assert curve.probabilities(np.arange(3.0)) == pytest.approx([0.2] * 3, abs=0.01)
 
 
 def test_the_stop_words_are_scikit_learns():

@@ -1,37 +1,70 @@
-"""Runs in ASReview's environment: its default model, with our random starts and batch rule.
+"""ASReview's default model, ELAS u4, from our starts and with our batches.
 
-Reads a JSON list of {title, abstract, label, starts}; prints each start's effort to 95% recall.
+`elas_orders` is for other benchmarks. It runs this file again in ASReview's own environment.
 """
 
+import hashlib
 import json
-import math
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from asreview import ActiveLearningCycle
-from asreview.models.models import get_ai_config
 
 
-def efforts(review: dict) -> list[float]:
+def elas_orders(review: Any, starts: Sequence[Sequence[int]], batches: str = "live") -> list[Any]:
+    """For each start, the rows of all other records in the order that ELAS u4 screens them.
+
+    A start lists rows, among them an include and an exclude. `batches` is the protocol whose
+    batch sizes are used: live or repke. Results are kept on disk.
+    """
+    from harness import WORK, measure, peer
+
+    from tarstop.rankings.protocols.live import Live
+
+    starts = [[int(row) for row in start] for start in starts]
+    keys = [json.dumps([review.fingerprint, start, batches]).encode() for start in starts]
+    files = [WORK / "elas_u4" / f"{hashlib.sha256(key).hexdigest()[:16]}.npy" for key in keys]
+    missing = {str(f): start for f, start in zip(files, starts, strict=True) if not f.exists()}
+    if missing:
+        job = review.records.select("title", "abstract", "label").fill_null("")
+        job = job.to_dict(as_series=False) | {"starts": missing}
+        if batches == "live":
+            job["sizes"] = list(map(Live().batch_size, range(review.n_total)))
+        job_file = Path(min(missing)).with_suffix(".json")
+        job_file.parent.mkdir(parents=True, exist_ok=True)
+        job_file.write_text(json.dumps(job))
+        measure(peer("asreview", "asreview") / "python", __file__, job_file)
+        job_file.unlink()
+    return [np.load(file) for file in files]
+
+
+def _screen(job: dict[str, Any]) -> None:
+    import pandas as pd
+    from asreview import ActiveLearningCycle
+    from asreview.models.models import get_ai_config
+
     cycle = ActiveLearningCycle.from_meta(get_ai_config("elas_u4")["value"])
-    features = cycle.transform(pd.DataFrame({name: review[name] for name in ("title", "abstract")}))
-    labels = np.array(review["label"])
-    needed = math.ceil(labels.sum() * 19 / 20)
-    results = []
-    for order in review["starts"]:
-        shuffled = np.random.default_rng(0).permutation(len(labels))  # ties must not see row order
-        cap = 25.0
-        while labels[order].sum() < needed:
+    features = cycle.transform(pd.DataFrame({name: job[name] for name in ("title", "abstract")}))
+    labels = np.array(job["label"])
+    shuffled = np.random.default_rng(0).permutation(len(labels))  # ties must not see row order
+    for file, start in job["starts"].items():
+        order, repke_cap = list(start), 25.0
+        while labels[order].sum() < labels.sum():
             cycle.fit(features[order], labels[order])
             unseen = shuffled[~np.isin(shuffled, order)]
-            batch = unseen[cycle.rank(features[unseen])][: int(cap)]
-            order += batch[: max(25, np.searchsorted(labels[batch].cumsum(), 2) + 1)].tolist()
-            cap = min(1.1 * cap, 200)
-        results.append((np.flatnonzero(labels[order])[needed - 1] + 1) / len(labels))
-    return results
+            ranked = unseen[cycle.rank(features[unseen])]
+            if "sizes" in job:
+                size = job["sizes"][len(order) - len(start)]
+            else:
+                second_include = np.searchsorted(labels[ranked].cumsum(), 2) + 1
+                size = min(max(25, second_include), int(repke_cap))
+                repke_cap = min(1.1 * repke_cap, 200)
+            order += ranked[:size].tolist()
+        # Only excludes are left, so their order changes no result.
+        np.save(file, np.append(order[len(start) :], shuffled[~np.isin(shuffled, order)]))
 
 
 if __name__ == "__main__":
-    print(json.dumps([efforts(review) for review in json.loads(Path(sys.argv[1]).read_text())]))
+    _screen(json.loads(Path(sys.argv[1]).read_text()))

@@ -17,6 +17,9 @@ Stage = Annotated[Literal["abstract", "fulltext"] | None, Option(help="A collect
 def add(
     context: Context,
     paths: Annotated[list[Path], Argument(help="Files, folders, or SYNERGY or CLEF on disk.")],
+    vectors: Annotated[
+        Path | None, Option(help="A .npy or .npz file with a row of features for each record.")
+    ] = None,
     qrels: Qrels = None,
     stage: Stage = None,
     exclude_unjudged: Unjudged = False,
@@ -24,13 +27,15 @@ def add(
     format: Format = "table",
 ) -> None:
     """Store fully labelled reviews."""
-    from ..data.sources import read_reviews
+    from ..data.sources import read_reviews, with_vectors
     from ..store import add_reviews
 
     labels = {"qrels": qrels, "stage": stage, "exclude_unjudged": exclude_unjudged}
     reviews = [
         review for path in paths for review in read_reviews(path, reading(context), **labels)
     ]
+    if vectors:
+        reviews = [with_vectors(reviews, vectors)]
     show(add_reviews(reviews, db=db), format)
 
 

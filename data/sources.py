@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from .readers import ReadOptions, read_review
 from .readers.remarks import listed
 from .review import Review
 from .trec import is_qrels
+from .vectors import as_vectors, read_vectors
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +58,17 @@ def read_reviews(
     if qrels:
         return read_documents(path, qrels, options, exclude_unjudged)
     return [_read_file(file, options) for file in (_review_files(path) if path.is_dir() else files)]
+
+
+def with_vectors(reviews: Sequence[Review], vectors: Any) -> Review:
+    """The one review, with a row of features for each record from a file or a matrix."""
+    if len(reviews) != 1:
+        raise InputError(f"--vectors belongs to one review, not {len(reviews)}. Add them in turn.")
+    is_file = isinstance(vectors, str | os.PathLike)
+    rows = read_vectors(os.fspath(vectors)) if is_file else as_vectors(vectors)
+    if not rows.nnz:
+        raise InputError(f"The vectors of {reviews[0].name} are all zero, and so rank nothing.")
+    return replace(reviews[0], vectors=rows)
 
 
 def read_all_orders(paths: Sequence[Path], *args: Any, **kwargs: Any) -> list[ImportedOrder]:

@@ -8,9 +8,6 @@ from os import PathLike
 from pathlib import Path
 
 from ..data.errors import InputError
-from ..data.readers import ReadOptions
-from ..data.readers.formats import load
-from ..data.readers.remarks import Remarks, listed, naming
 
 NAME_COLUMNS = ("review", "dataset")
 TEXT_COLUMNS = ("question", "title", "criteria")
@@ -35,6 +32,10 @@ class Questions:
 
 def read_questions(source: str | PathLike[str] | Mapping[str, str]) -> Questions:
     """From a mapping, or from a table with a review's name and its question in each row."""
+    from ..data.readers import ReadOptions
+    from ..data.readers.formats import load
+    from ..data.readers.remarks import Remarks, listed, naming
+
     if isinstance(source, Mapping):
         return Questions(dict(source))
     path = Path(source).expanduser()

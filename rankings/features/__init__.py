@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
 from ...data.errors import InputError
 from ...data.pool import Pool
+from ...data.vectors import as_vectors
 from ...identity import code_hash, is_built_in
 from ...plugins import register, registered
 from ..corpus import Corpus, unit_rows, with_intercept
@@ -82,20 +82,14 @@ def feature_matrix(corpus: Corpus, names: Sequence[str]) -> sparse.csr_array:
     blocks = []
     for name in names:
         features, weight = get_features(name)
-        blocks.append(unit_rows(_checked(name, features.extract(corpus), len(corpus))) * weight)
+        blocks.append(unit_rows(_extracted(name, features, corpus)) * weight)
     return with_intercept(sparse.hstack(blocks, format="csr"))
 
 
-def _checked(name: str, matrix: Any, n_records: int) -> sparse.csr_array:
-    matrix = matrix if sparse.issparse(matrix) else np.asarray(matrix)
-    if matrix.ndim != 2 or matrix.shape[0] != n_records or matrix.dtype.kind not in "biuf":
-        raise InputError(
-            f"The features {name} must be a matrix of numbers with {n_records:,} rows, one for each"
-            f" record. They have the shape {matrix.shape} and the type {matrix.dtype}."
-        )
-    rows = sparse.csr_array(matrix.astype(np.float32))
-    if not np.isfinite(rows.data).all():
-        raise InputError(f"The features {name} hold values that are missing or infinite.")
+def _extracted(name: str, features: Features, corpus: Corpus) -> sparse.csr_array:
+    rows = as_vectors(features.extract(corpus), f"The features {name}")
+    if (n_rows := len(rows.indptr) - 1) != len(corpus):
+        raise InputError(f"The features {name} have {n_rows:,} rows for {len(corpus):,} records.")
     return rows
 
 

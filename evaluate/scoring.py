@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import polars as pl
 
 from ..data.trace import Trace
 from ..stopping import History, Outcome, Rule, Setting
-from ..stopping.history import Ints
+from ..stopping.history import Floats, Ints
 from ..stopping.parameters import LEVELS, includes_needed
 from ..store.replays import Replays
 from .histories import history_of
@@ -100,6 +101,12 @@ class _Judge:
     def __init__(self, history: History) -> None:
         self.history = history
         self.waits: dict[int, Ints] = {}
+        self.scored: dict[tuple[int, float], tuple[Any, ...]] = {}
+        self.trained_at = [snapshot.n_trained for snapshot in history.snapshots]
+
+    @cached_property
+    def lots(self) -> Floats:
+        return np.random.default_rng(0).random(self.history.n_total)
 
     def first_stops(
         self, outcome: Outcome, checkpoints: Ints, targets: Sequence[float]
@@ -113,41 +120,32 @@ class _Judge:
                 int(evidence[name][first]) if name in evidence else 0
                 for name in ("sample_includes", "sample_excludes", "fallback")
             )
-        n_found, rows = int(history.found[n_stop]), []
-        for target in targets:
-            n_needed = includes_needed(len(history.include_positions), target)
-            n_optimal = int(history.include_positions[n_needed - 1])
+        return [(*self._counts(n_stop, t), includes, excludes, fallback != 0) for t in targets]
+
+    def _counts(self, n_stop: int, target: float) -> tuple[Any, ...]:
+        if (n_stop, target) not in self.scored:
+            positions, n_found = self.history.include_positions, int(self.history.found[n_stop])
+            n_needed = includes_needed(len(positions), target)
+            n_optimal = int(positions[n_needed - 1])
             catch_up = self._catch_up(n_stop, n_needed - n_found)
-            rows.append(
-                (
-                    target,
-                    n_stop,
-                    n_found,
-                    n_needed,
-                    n_optimal,
-                    *catch_up,
-                    includes,
-                    excludes,
-                    fallback != 0,
-                )
-            )
-        return rows
+            self.scored[n_stop, target] = target, n_stop, n_found, n_needed, n_optimal, *catch_up
+        return self.scored[n_stop, target]
 
     def _catch_up(self, n_stop: int, shortfall: int) -> tuple[int, str]:
         """The records needed to find `shortfall` more includes, by the last model if any."""
-        trained = bisect_right(self.history.snapshots, n_stop, key=lambda s: s.n_trained)
+        trained = bisect_right(self.trained_at, n_stop)
         order = "frozen" if trained else "recorded"
         if shortfall <= 0:
             return 0, order
         if n_stop not in self.waits:
-            rest = self.history.labels[n_stop:]
+            is_include = self.history.labels[n_stop:] == 1
             if trained:
+                scores = self.history.snapshots[trained - 1].scores[n_stop:]
                 # Ties must not follow the recorded order, which later models chose.
-                lots = np.random.default_rng(0).random(len(rest))
-                rest = rest[
-                    np.lexsort((lots, -self.history.snapshots[trained - 1].scores[n_stop:]))
-                ]
-            self.waits[n_stop] = np.flatnonzero(rest) + 1
+                ahead = scores >= scores[is_include].min()
+                lots = self.lots[: len(scores)]
+                is_include = is_include[ahead][np.lexsort((lots[ahead], -scores[ahead]))]
+            self.waits[n_stop] = np.flatnonzero(is_include) + 1
         return int(self.waits[n_stop][shortfall - 1]), order
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..history import Floats, History, Ints, shared
+from .on_demand import OnDemand
 
 
 @shared
@@ -26,48 +27,70 @@ def chord_knee(history: History) -> tuple[Ints, Floats]:
 def smoothed_knee(history: History, smoothing: str, window: int) -> Floats:
     """Three rows: the knee's index from 0, its height from 0 to 1, and its lead on the diagonal."""
     knees = np.full((3, len(history.n_seen)), np.nan)
-    smooth = _savitzky_golay if smoothing == "savgol" else _gaussian
-    for at, n in enumerate(history.n_seen.tolist()):
-        if history.found[n] > history.found[min(n, 1)]:
-            indices, curve = smooth(history, n, min(window, n))
-            heights = (curve - curve.min()) / np.ptp(curve)
-            leads = heights - indices / n
-            best = leads.argmax()
-            if np.isfinite(leads[best]):
-                knees[:, at] = indices[best], heights[best], leads[best]
+    rising = np.flatnonzero(history.n_found > history.found[np.minimum(history.n_seen, 1)])
+    if smoothing == "savgol":
+        gain, positions = history.found[1:].astype(float), history.include_positions.copy()
+        fill = _fill_savgol_knees if len(rising) < 2 else _fill_savgol_knees.compiled
+        fill(gain, positions, history.n_seen.copy(), rising, window, knees)
+    else:
+        for at in rising:
+            n = int(history.n_seen[at])
+            knees[:, at] = _knee(np.arange(n), _gaussian(history, n, min(window, n)), n)
     return knees
 
 
-def _savitzky_golay(history: History, n: int, window: int) -> tuple[Ints, Floats]:
-    """The first-order filter, at the only points that can be a knee, the lowest or the highest.
+def _knee(indices: Ints, curve: Floats, n: int) -> tuple[float, float, float]:
+    """The index, height and lead of the point that is farthest above the diagonal."""
+    rise = curve.max() - curve.min()
+    if rise == 0:
+        return np.nan, np.nan, np.nan
+    heights = (curve - curve.min()) / rise
+    leads = heights - indices / n
+    best = leads.argmax()
+    return float(indices[best]), heights[best], leads[best]
+
+
+def _savgol_knees(
+    gain: Floats, positions: Ints, n_seen: Ints, rising: Ints, widest: int, knees: Floats
+) -> None:
+    """The first-order Savitzky-Golay filter, at the only points that can be a knee or an extreme.
 
     It is a moving average, between straight lines fitted to the first and last windows. The average
     never falls, and bends down only where an include leaves the window.
     """
-    half, behind = window // 2, (window - 1) // 2
-    gain, area = history.found[1 : n + 1], _area(history)
-    bends = history.include_positions[: history.found[n]] - 1 + behind
-    inner = np.concatenate(([half], bends[(bends > half) & (bends < n - half - 1)], [n - half - 1]))
-    inner = inner[: 0 if n == 2 * half else None]
-    averages = (area[inner - behind + window] - area[inner - behind]) / window
-    offsets = np.arange(window) - (window - 1) / 2
-    head, tail = (
-        part.sum() / window + (part @ offsets) / (offsets @ offsets) * offsets[ends]
-        for part, ends in ((gain[:window], [0, half - 1]), (gain[-window:], [-half, -1]))
-    )
-    indices = np.concatenate(([0, half - 1], inner, [n - half, n - 1]))
-    return indices, np.concatenate((head, averages, tail))
+    area = np.append(0.0, gain.cumsum())
+    for at in rising:
+        n = n_seen[at]
+        window = min(widest, n)
+        half, behind = window // 2, (window - 1) // 2
+        bends = positions - 1 + behind
+        inner = np.append(
+            np.append(half, bends[(bends > half) & (bends < n - half - 1)]), n - half - 1
+        )
+        if n == 2 * half:
+            inner = inner[:0]
+        averages = (area[inner - behind + window] - area[inner - behind]) / window
+        head = _fitted_line(gain[:window], np.array([0, half - 1]))
+        tail = _fitted_line(gain[n - window : n], np.array([window - half, window - 1]))
+        indices = np.concatenate((np.array([0, half - 1]), inner, np.array([n - half, n - 1])))
+        knees[0, at], knees[1, at], knees[2, at] = _knee(
+            indices, np.concatenate((head, averages, tail)), n
+        )
 
 
-@shared
-def _area(history: History) -> Ints:
-    return history.found.cumsum()
+def _fitted_line(values: Floats, indices: Ints) -> Floats:
+    """The least-squares line through the values, at these indices."""
+    offsets = np.arange(len(values)) - (len(values) - 1) / 2
+    return values.mean() + (values * offsets).sum() / (offsets * offsets).sum() * offsets[indices]
 
 
-def _gaussian(history: History, n: int, sigma: int) -> tuple[Ints, Floats]:
+_fill_savgol_knees = OnDemand(_savgol_knees, _knee, _fitted_line)
+
+
+def _gaussian(history: History, n: int, sigma: int) -> Floats:
     """SciPy's `gaussian_filter1d`, through the Fourier transform since the kernel is wide."""
     weights = np.exp(-0.5 * (np.arange(-4 * sigma, 4 * sigma + 1) / sigma) ** 2)
     padded = np.pad(history.found[1 : n + 1], 4 * sigma, mode="symmetric")
     size = 1 << len(padded).bit_length()
     smoothed = np.fft.irfft(np.fft.rfft(padded, size) * np.fft.rfft(weights, size))
-    return np.arange(n), smoothed[8 * sigma : len(padded)]
+    return smoothed[8 * sigma : len(padded)]

@@ -89,7 +89,7 @@ def _curve(
             e = n - int(starts[r - last]) - last
             # Only a single window that beats the best needs all its digits.
             wanted = (best / 4 if first < last else 0.0, best)
-            bound = chance(first, e, missing, others, bias, wanted)
+            bound = best if first == last == x else chance(first, e, missing, others, bias, wanted)
             if bound >= best:
                 first, size = last + 1, 2 * size
             elif first == last:

@@ -1,0 +1,41 @@
+"""What a review's protocol fixes before screening begins."""
+
+import json
+import secrets
+from dataclasses import asdict, dataclass, field
+from typing import Self
+
+from .. import defaults
+from ..data.errors import InputError
+from .database import Database, insert, now
+from .defaults import SCREENERS
+
+
+@dataclass(frozen=True)
+class ScreeningPlan:
+    """`key` is random, and marks this project's batches so that no other project takes them."""
+
+    target: float = defaults.TARGET
+    confidence: float = defaults.CONFIDENCE
+    method: str = defaults.METHOD
+    n_screeners: int = SCREENERS
+    either_includes: bool = False
+    question: str | None = None
+    seed: int = defaults.SEED
+    key: str = field(default_factory=lambda: secrets.token_hex(4))
+    created_at: str = field(default_factory=now)
+
+    def __post_init__(self) -> None:
+        if self.n_screeners not in (1, 2):
+            raise InputError("--screeners must be 1 or 2: how many people decide each record.")
+        if self.either_includes and self.n_screeners == 1:
+            raise InputError("--either-includes settles conflicts, so it needs --screeners 2.")
+        if not isinstance(self.seed, int) or self.seed < 0:
+            raise InputError("--seed must be a whole number, 0 or more.")
+
+    @classmethod
+    def read(cls, db: Database) -> Self:
+        return cls(**{name: json.loads(value) for name, value in db.execute("SELECT * FROM plan")})
+
+    def write(self, db: Database) -> None:
+        insert(db, "plan", [(name, json.dumps(value)) for name, value in asdict(self).items()])

@@ -1,0 +1,77 @@
+"""A project's rounds, which are those of the protocol `live`."""
+
+import json
+import logging
+import math
+from typing import Any
+
+from ..data.files import cache_folder
+from ..data.pool import Pool
+from ..rankings.protocols.live import Decisions, Live, LiveRound
+from ..rankings.ranker import Ranker
+from .database import Database, insert, now
+from .plan import ScreeningPlan
+from .progress import Progress
+from .records import read_pool
+from .votes import DEFINITE
+
+log = logging.getLogger(__name__)
+
+
+def ranker_of(db: Database, plan: ScreeningPlan) -> Ranker:
+    """Features can be computed again, so they are kept in the cache and not in the project."""
+    pool, question = Pool("The project", read_pool(db, ["abstract"])), plan.question or ""
+    ranker = Ranker(pool, question=question, cache=cache_folder() / f"projects/{plan.key}.npz")
+    try:
+        _ = ranker.by_content
+    except OSError as error:
+        log.warning("Ranking will be slow, since its cache cannot be written: %s", error)
+        return Ranker(pool, question=question)
+    return ranker
+
+
+def usual_size(progress: Progress) -> int:
+    return Live().batch_size(len(progress.handed))
+
+
+def next_round(db: Database, progress: Progress, size: int) -> LiveRound:
+    """Learn from the decisions so far, also from votes that await a second, but not maybes."""
+    scores = dict(db.execute("SELECT row, score FROM handed"))
+    labels = {row: _label(row, progress) for row in (*progress.priors, *progress.handed)}
+    order = [row for row in progress.handed if labels[row] is not None]
+    priors = [row for row in progress.priors if labels[row] is not None]
+    decisions = Decisions(
+        order=order,
+        labels=[labels[row] for row in order],
+        picked_scores=[math.nan if scores[row] is None else scores[row] for row in order],
+        priors=priors,
+        prior_labels=[labels[row] for row in priors],
+        withheld=[row for row, label in labels.items() if label is None],
+    )
+    return Live().next_round(ranker_of(db, progress.plan), decisions, progress.plan.seed, size=size)
+
+
+def hand_out(db: Database, progress: Progress, size: int) -> list[int]:
+    """Rank, and note the next batch as handed out."""
+    ranked, batch = next_round(db, progress, size), progress.n_batches + 1
+    insert(db, "batches", [(batch, None if ranked.at_random else json.dumps(ranked.params), now())])
+    rows, scores = ranked.batch.tolist(), ranked.scores[ranked.batch].tolist()
+    # SQLite stores NaN, the score of a random pick, as null.
+    insert(db, "handed", [(None, batch, *picked) for picked in zip(rows, scores, strict=True)])
+    return rows
+
+
+def past_rounds(db: Database) -> list[tuple[int, dict[str, Any]]]:
+    """For each model so far, the number of records before its batch, and its parameters."""
+    rounds = db.execute(
+        "SELECT min(position) - 1, params FROM batches JOIN handed USING (batch) "
+        "WHERE params IS NOT NULL GROUP BY batch ORDER BY batch"
+    )
+    return [(n_seen, json.loads(params)) for n_seen, params in rounds]
+
+
+def _label(row: int, progress: Progress) -> int | None:
+    decision = progress.outcomes.get(row)
+    if decision is None:
+        decision = next((vote.decision for vote in progress.standing(row).values()), None)
+    return int(decision == "include") if decision in DEFINITE else None

@@ -1,0 +1,119 @@
+"""May the screening stop, and how much is left?"""
+
+from dataclasses import dataclass, fields, replace
+
+from ..data.errors import InputError
+from ..evaluate.live import EXCLUDE, INCLUDE, UNRESOLVED, Criterion, Verdict, check_history
+from ..evaluate.live.wording import wrapped
+from .database import Database
+from .flow import Flow
+from .methods import methods_paragraph
+from .plan import ScreeningPlan
+from .progress import Progress
+from .votes import Agreement, agreement
+
+_MARKS = {"include": INCLUDE, "exclude": EXCLUDE}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status(Verdict):
+    """The `Verdict` of `tar check`, and what only a project knows.
+
+    - `n_waiting`: handed out and not decided. These are not among `n_screened`.
+    - `n_maybe` and `n_conflicts`: together, `n_unresolved`
+    - `kappa` and `agreement`: of the `n_double_screened` records' first decisions
+    """
+
+    n_waiting: int
+    n_maybe: int
+    n_conflicts: int
+    n_batches: int
+    screeners: list[str]
+    n_double_screened: int
+    agreement: float | None
+    kappa: float | None
+
+
+def criterion_of(plan: ScreeningPlan) -> Criterion:
+    criterion = Criterion(plan.target, plan.confidence, plan.method)
+    rule = criterion.setting.rule
+    if set(rule.needs) - {"signals"}:
+        raise InputError(
+            f"{rule.key} needs {' and '.join(rule.needs)}, which a project does not keep. Choose "
+            "CMH or FORECAST with --method."
+        )
+    return criterion
+
+
+def marks_of(progress: Progress) -> list[int]:
+    """A skipped record may be an include, so it ends a run of excludes as a maybe does."""
+    return [_MARKS.get(progress.outcomes.get(row, ""), UNRESOLVED) for row in progress.reached]
+
+
+def status_of(db: Database, progress: Progress, seconds_per_decision: float) -> Status:
+    marks = marks_of(progress)
+    verdict = check_history(
+        marks,
+        progress.n_records - len(progress.priors),
+        criterion_of(progress.plan),
+        n_priors=len(progress.priors),
+        added_after=min(progress.n_before_addition, len(marks)),
+    )
+    if n_skipped := sum(row not in progress.outcomes for row in progress.reached):
+        verdict = _while_skipped(verdict, n_skipped, len(progress.waiting()))
+    pairs = agreement(progress.ballots[row] for row in progress.handed if row in progress.ballots)
+    status = Status(
+        **{field.name: getattr(verdict, field.name) for field in fields(verdict)},
+        n_waiting=len(progress.waiting()),
+        n_maybe=progress.count("maybe"),
+        n_conflicts=progress.count("conflict"),
+        n_batches=progress.n_batches,
+        screeners=progress.screeners,
+        n_double_screened=pairs.n_pairs,
+        agreement=pairs.share,
+        kappa=pairs.kappa,
+    )
+    blocks = verdict.text, wrapped([*_open_work(status), _agreement(pairs)])
+    methods = methods_paragraph(status, Flow.read(db, progress), progress)
+    return replace(status, text="\n\n".join(filter(None, blocks)), methods=methods)
+
+
+def _while_skipped(verdict: Verdict, n_skipped: int, n_waiting: int) -> Verdict:
+    """A maybe goes on to full text, but an include among the skipped would be lost."""
+    n_screened = verdict.n_screened - n_skipped
+    need = "record still needs" if n_waiting == 1 else "records still need"
+    then = "Once they are decided, you may be able to stop." if verdict.stop else ""
+    counts = (
+        f"Screened {n_screened:,} of {verdict.n_total:,} records and included "
+        f"{verdict.n_included:,}."
+    )
+    headline = f"CONTINUE: {n_waiting:,} {need} a decision. There is no STOP while any is skipped."
+    return replace(
+        verdict,
+        verdict="continue",
+        ground=None,
+        recall_lower=None,
+        n_screened=n_screened,
+        n_unresolved=verdict.n_unresolved - n_skipped,
+        text=f"{wrapped([headline, then])}\n\n{counts}",
+        methods=f"The criterion for stopping was NOT met: {n_waiting:,} {need} a decision.",
+    )
+
+
+def _open_work(status: Status) -> list[str]:
+    hints = {
+        "Waiting for a decision: {:,}. `tar screen next` writes them.": status.n_waiting,
+        "Conflicts: {:,}. `tar screen export --only conflicts` writes them.": status.n_conflicts,
+        "Maybes: {:,}. `tar screen export --only maybes` writes them.": status.n_maybe,
+    }
+    return [hint.format(count) for hint, count in hints.items() if count]
+
+
+def _agreement(pairs: Agreement) -> str:
+    if pairs.share is None:
+        return ""
+    kappa = "undefined" if pairs.kappa is None else f"{pairs.kappa:.2f}"
+    return (
+        f"The screeners agreed on {pairs.share:.1%} of {pairs.n_pairs:,} records "
+        f"(Cohen's kappa {kappa})."
+    )

@@ -1,105 +1,229 @@
-"""The default protocol beside ASReview.
+"""The default protocol, `repke`. Each part writes a page of docs/results/.
 
-python benchmarks/ranking.py speed      one simulation against `asreview simulate`
-python benchmarks/ranking.py quality    effort to 95% recall against ELAS u4; resumable
+python benchmarks/ranking.py speed      2,000 records, against the first release and ASReview
+python benchmarks/ranking.py large      50,000 records, against the first release
+python benchmarks/ranking.py quality    effort against the first release and ELAS u4; resumable
 python benchmarks/ranking.py selection  ways of selecting a model, on the other reviews
 """
 
-import json
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
+import numpy as np
 import polars as pl
-from harness import HERE, SHARED, TARSTOP, WORK, benchmark_reviews, measure, peer
+from elas_u4 import elas_orders
+from harness import (
+    SHARED,
+    WORK,
+    Usage,
+    benchmark_reviews,
+    markdown,
+    measure,
+    peer,
+    released,
+    write_results,
+)
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
 
-from tarstop.commands.printing import render
 from tarstop.data.readers import read_review
-from tarstop.evaluate.replay import stop
-from tarstop.rankings import rank
-from tarstop.store import sql
+from tarstop.data.trace import Trace
+from tarstop.rankings.protocols import get_protocol
+from tarstop.rankings.simulation import Simulation
+from tarstop.store.connection import open_store
+from tarstop.store.traces import load_trace
 
-SELECTIONS = [
-    {},
-    {"margin": 0},
-    {"metric": "recall"},
-    {"metric": "f1"},
-    {"metric": "recall", "retune_every": 4},
-    {"models": "svm", "trials": 0},
-]
+PYTHONS = {"First release": released(), "Now": [sys.executable]}
+USUAL_SIZE = ("Nagtegaal_2019", "Bannach-Brown_2019", "Cohen_2006_BetaBlockers")
+TIMINGS = 3
+REPEATS = 2
+SELECTIONS = {
+    "The default": {},
+    "`--retune-every 1`": {"retune_every": 1},
+    "`--as-in-paper`": {"metric": "recall", "retune_every": 4},
+    "`--metric f1`": {"metric": "f1"},
+    "`--models svm --no-tune`": {"models": "svm", "trials": 0},
+}
 
 
 def speed(scratch: Path) -> None:
     asreview = peer("asreview", "asreview") / "asreview"
-    measure(TARSTOP, "rank", benchmark_reviews()[2], "--repeats=1", f"--db={scratch}/compiling")
-    for name in ("Nagtegaal_2019", "Bannach-Brown_2019", "Cohen_2006_BetaBlockers"):
+    rows = []
+    for name in USUAL_SIZE:
         records = read_review(SHARED / f"data/reviews/{name}.parquet").records
         file = scratch / f"{name}.csv"
         records.select("title", "abstract", label_included="label").write_csv(file)
-        theirs = measure(asreview, "simulate", file)
-        ours = measure(TARSTOP, "rank", file, "--repeats=1", f"--db={scratch}/{name}.duckdb")
-        print(
-            f"{name}: asreview {theirs.cpu_seconds:.1f} CPU-s, {theirs.peak_mb:.0f} MB;"
-            f" tarstop {ours.cpu_seconds:.1f} CPU-s, {ours.peak_mb:.0f} MB;"
-            f" {theirs.cpu_seconds / ours.cpu_seconds:.1f}x"
+        for repeats in (1, 3):
+            timings = [
+                [_rank(side, file, repeats=repeats)[0].cpu_seconds for side in PYTHONS]
+                for _ in range(TIMINGS)
+            ]
+            before, now = map(median, zip(*timings, strict=True))
+            theirs = measure(asreview, "simulate", file).cpu_seconds if repeats == 1 else None
+            rows.append(
+                {
+                    "Review": f"{name}, {records.height:,} records",
+                    "Repeats": repeats,
+                    "Now": f"{now:.1f} s",
+                    "First release": f"{before:.1f} s, {before / now:.2f} times",
+                    "ASReview": f"{theirs:.0f} s, {theirs / now:.0f} times" if theirs else "",
+                }
+            )
+    write_results(
+        "repke-speed",
+        f"""# The default protocol on 2,000 records
+
+CPU time of a whole `tar rank`, from reading a CSV file to writing the store; the median of
+{TIMINGS} runs. Three repeats are the default. Most of a single repeat is spent loading libraries.
+`asreview simulate` ran once with its defaults: it tunes nothing, and retrains after every record.
+
+{markdown(rows)}""",
+    )
+
+
+def large(scratch: Path) -> None:
+    files = sorted((SHARED / "data/reviews").iterdir())
+    pool = pl.concat(pl.read_parquet(f, columns=["title", "abstract", "label"]) for f in files)
+    file = scratch / "pooled.parquet"
+    pool.sample(50_000, seed=1).write_parquet(file)
+    rows, costs = [], []
+    for side in PYTHONS:
+        usage, db = _rank(side, file, repeats=1)
+        costs.append((usage.cpu_seconds, db.stat().st_size))
+        [trace] = _traces(db).values()
+        rows.append(
+            {
+                "Version": side,
+                "CPU time": f"{usage.cpu_seconds:.0f} s",
+                "Memory": f"{usage.peak_mb:,.0f} MB",
+                "Store": f"{costs[-1][1] / 1e6:.0f} MB",
+                "Rounds": len(trace.rounds),
+                "Effort": f"{effort(trace.labels):.3f}",
+                "Effort by frozen models": f"{_frozen_effort(trace):.3f}",
+            }
         )
+    time_ratio, size_ratio = np.divide(*costs)
+    write_results(
+        "repke-large",
+        f"""# The default protocol on 50,000 records
+
+One repeat on a sample of {len(files)} real reviews pooled. It is {time_ratio:.1f} times as fast as
+the first release, and its store takes {1 / size_ratio:.0%} of the space.
+
+{markdown(rows)}
+
+Effort is the share of records screened to reach 95% recall. The last column tests the stored
+scores, which are now rounded: it is the mean effort if, from one round on, the rest is screened in
+the order of that round's stored scores.""",
+    )
 
 
 def quality(scratch: Path) -> None:
-    db = WORK / "study.duckdb"
-    ours = _efforts(rank(*benchmark_reviews(), db=db), db).sort("dataset", "trace_id")
-    starts = sql(
-        "SELECT trace_id, list(record_index - 1 ORDER BY position) AS start"
-        " FROM screened WHERE round = 0 GROUP BY ALL",
-        db=db,
-    )
-    records = sql("FROM records ORDER BY dataset, record_index", db=db).fill_null("")
-    reviews = [
-        records.filter(dataset=dataset)
-        .select("title", "abstract", "label")
-        .to_dict(as_series=False)
-        | {"starts": runs.join(starts, "trace_id", maintain_order="left")["start"].to_list()}
-        for (dataset,), runs in ours.group_by("dataset", maintain_order=True)
+    files = benchmark_reviews()
+    traces = {}
+    for side in PYTHONS:
+        db = WORK / f"repke {side}.duckdb"
+        _rank(side, *files, repeats=REPEATS, db=db)
+        traces[side] = _traces(db)
+    efforts = {name: [] for name in (*PYTHONS, "ELAS u4")}
+    for review in map(read_review, files):
+        for side in PYTHONS:
+            runs = [traces[side][review.name, repeat + 1] for repeat in range(REPEATS)]
+            efforts[side].append(np.mean([effort(run.labels) for run in runs]))
+        starts = [run.order[: run.n_random] for run in runs]
+        orders = map(np.append, starts, elas_orders(review, starts, "repke"))
+        efforts["ELAS u4"].append(np.mean([effort(review.labels[order]) for order in orders]))
+    rows = [
+        {"Ranking": name, "Effort": f"{np.mean(own):.4f}", "Minus now": gap(own, efforts["Now"])}
+        for name, own in efforts.items()
     ]
-    (scratch / "reviews.json").write_text(json.dumps(reviews))
-    python = peer("asreview", "asreview") / "python"
-    theirs = json.loads(measure(python, HERE / "elas_u4.py", scratch / "reviews.json").output)
-    both = ours.with_columns(elas_u4=pl.Series([effort for runs in theirs for effort in runs]))
-    means = both.group_by("dataset", maintain_order=True).agg(pl.mean("effort", "elas_u4"))
-    print(render(means))
-    effort, elas = means.select(pl.mean("effort", "elas_u4")).row(0)
-    wins = (means["effort"] < means["elas_u4"]).sum()
-    print(f"mean {effort:.4f} against {elas:.4f}: {effort / elas:.3f}x; better on {wins} reviews")
+    models = [round.model for trace in traces["Now"].values() for round in trace.rounds]
+    write_results(
+        "repke-quality",
+        f"""# How well the default protocol ranks
+
+Effort is the share of a review that is screened to reach 95% recall, so less is better. These are
+means over the {len(files)} real reviews with at least 1,000 records and 1% includes, {REPEATS}
+repeats each. All three rankings have the same 500 random records to start from, and the same rule
+for batches. ELAS u4 is ASReview's default model. No setting was chosen by its effort on these
+reviews. Differences are paired by review, with 95% intervals.
+
+{markdown(rows)}
+
+The SVM ranked in {models.count("svm"):,} of the {len(models):,} rounds.""",
+    )
 
 
 def selection(scratch: Path) -> None:
-    """Most of these reviews are small, so the random start is at most a quarter of each."""
     others = sorted(set((SHARED / "data/reviews").iterdir()) - set(benchmark_reviews()))
     reviews = [r for r in map(read_review, others) if r.n_total > 300 and r.n_included >= 20]
-    db = scratch / "selection.duckdb"
+    efforts = {name: [] for name in SELECTIONS}
+    for review in reviews:
+        for name, options in SELECTIONS.items():
+            protocol = get_protocol("repke", initial=min(500, review.n_total // 4), **options)
+            runs = [Simulation(review, protocol, repeat=repeat).run() for repeat in (1, 2, 3)]
+            efforts[name].append(np.mean([effort(run.labels) for run in runs]))
+    default = efforts["The default"]
+    rows = [
+        {"Selection": name, "Effort": f"{np.mean(own):.3f}", "Minus the default": gap(own, default)}
+        for name, own in efforts.items()
+    ]
+    write_results(
+        "repke-selection",
+        f"""# Ways of selecting a model
+
+The mean share of a review that is screened to reach 95% recall, on {len(reviews)} small reviews
+with 3 repeats each. The random start is at most a quarter of a review. Differences are paired by
+review, with 95% intervals.
+
+{markdown(rows)}""",
+    )
+
+
+def effort(labels: ArrayLike) -> float:
+    """The share of these labels, in screening order, that holds 95% of their includes."""
+    found_at = np.flatnonzero(labels) + 1
+    return found_at[-(len(found_at) // 20) - 1] / np.size(labels)
+
+
+def gap(own: ArrayLike, other: ArrayLike) -> str:
+    """The mean of paired differences, with its 95% interval."""
+    differences: NDArray[np.float64] = np.subtract(own, other)
+    if not differences.any():
+        return ""
+    low, high = stats.ttest_1samp(differences, 0).confidence_interval()
+    return f"{differences.mean():+.4f} ({low:+.4f} to {high:+.4f})"
+
+
+def _frozen_effort(trace: Trace) -> float:
     efforts = []
-    for options in SELECTIONS:
-        ranked = pl.concat(
-            rank(
-                r, repeats=5, jobs=1, options=options | {"initial": min(500, r.n_total // 4)}, db=db
-            )
-            for r in reviews
-        )
-        efforts.append(
-            _efforts(ranked, db).group_by("dataset").agg(pl.mean("effort")).sort("dataset")
-        )
-        own, default = efforts[-1]["effort"].to_numpy(), efforts[0]["effort"].to_numpy()
-        error = (own - default).std(ddof=1) / len(reviews) ** 0.5
-        print(f"{own.mean():.4f}, standard error of its gap to the default {error:.4f}: {options}")
+    lots = np.random.default_rng(0).random(len(trace.order))
+    for round in trace.rounds:
+        scores = round.scores[trace.order]
+        scores[: round.n_seen] = np.arange(round.n_seen + 1, 1, -1)  # the screened stay in place
+        efforts.append(effort(trace.labels[np.lexsort((lots, -scores))]))
+    return float(np.mean(efforts))
 
 
-def _efforts(ranked: pl.DataFrame, db: Path) -> pl.DataFrame:
-    stop("PERFECT", traces=ranked["trace_id"].to_list(), db=db)
-    query = "SELECT trace_id, effort FROM stops WHERE setting = 'PERFECT(recall_target=0.95)'"
-    return ranked.join(sql(query, db=db), "trace_id")
+def _rank(side: str, *files: Path, repeats: int, db: Path | None = None) -> tuple[Usage, Path]:
+    db = db or Path(tempfile.mkdtemp(dir=files[0].parent), "store.duckdb")
+    options = (f"--repeats={repeats}", "--jobs=1", f"--db={db}")
+    return measure(*PYTHONS[side], "-m", "tarstop", "rank", *files, *options), db
+
+
+def _traces(db: Path) -> dict[tuple[str, int], Trace]:
+    """By review and repeat. Of several versions of the protocol, the newest is kept."""
+    with open_store(db) as store:
+        rows = store.rows("SELECT review, repeat, trace_id FROM traces ORDER BY rowid")
+        return {(review, repeat): load_trace(store, key) for review, repeat, key in rows}
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, large, quality, selection)}
     with tempfile.TemporaryDirectory() as folder:
-        for part in sys.argv[1:] or ["speed", "quality"]:
-            {"speed": speed, "quality": quality, "selection": selection}[part](Path(folder))
+        for side in PYTHONS:  # fills numba's caches
+            _rank(side, benchmark_reviews()[2], repeats=1, db=Path(folder, f"{side}.duckdb"))
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(folder))

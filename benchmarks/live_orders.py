@@ -1,0 +1,131 @@
+"""The shared reviews, and simulated live screenings of them, for the benchmarks of learned rules.
+
+Each screening is simulated once, and kept under `.work/` without its scores.
+"""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from harness import SHARED, WORK
+from scipy import sparse
+
+from tarstop.data.files import published
+from tarstop.data.review import Review
+from tarstop.rankings.protocols.live import Live
+from tarstop.rankings.questions import read_questions
+from tarstop.rankings.simulation import Simulation
+
+FEWEST_RECORDS, FEWEST_INCLUDES = 300, 10
+MOST_EMBEDDED = 1500  # records; larger reviews would take too long
+N_DEFAULT, N_VARIED, N_THINNED = 2, 4, 2
+
+STARTS = {
+    "1 known include": {"known_includes": 1},
+    "3 known includes": {"known_includes": 3},
+    "10 known includes and excludes": {"known_includes": 10, "known_excludes": 10},
+    "at random": {"known_includes": 0},
+}
+BATCHES = {
+    "25 to 200": {},
+    "10 to 200": {"min_batch": 10, "batch_share": 0.02},
+    "50": {"min_batch": 50, "max_batch": 50},
+    "100": {"min_batch": 100, "max_batch": 100},
+    "250": {"min_batch": 250, "max_batch": 250},
+}
+FEATURES = ("tfidf,topics", "tfidf", "topics")
+WITH_EMBEDDINGS = ("embeddings,tfidf,topics", "embeddings,tfidf", "embeddings")
+
+
+@cache
+def manifest() -> pl.DataFrame:
+    """The reviews with text or vectors, and the orders of other systems."""
+    rows = pl.read_csv(SHARED / "data/manifest.csv")
+    rows = rows.filter(pl.col("kind").is_in(["review", "vectors", "order"]))
+    return rows.with_columns(review=pl.col("name").str.split("/").list.last())
+
+
+def eligible() -> list[str]:
+    rankable = manifest().filter(
+        pl.col("kind") != "order",
+        pl.col("n_records") >= FEWEST_RECORDS,
+        pl.col("n_included") >= FEWEST_INCLUDES,
+    )
+    return sorted(rankable["review"])
+
+
+def set_aside() -> set[str]:
+    """A fifth of the eligible reviews, and a fifth of the others. No choice was made on them."""
+    others = sorted(set(manifest()["review"]) - set(eligible()))
+    fifths = (
+        np.random.default_rng(13).choice(names, round(len(names) / 5), replace=False)
+        for names in (eligible(), others)
+    )
+    return {str(name) for fifth in fifths for name in fifth}
+
+
+def read_review(name: str) -> Review:
+    if (path := SHARED / f"data/reviews/{name}.parquet").exists():
+        return Review(name, pl.read_parquet(path))
+    records = pl.read_csv(SHARED / f"data/vectors/{name}.csv")
+    vectors = sparse.csr_array(sparse.load_npz(SHARED / f"data/vectors/{name}.npz"))
+    return Review(name, records.with_columns(title=None, abstract=None), vectors=vectors)
+
+
+def cached(folder: str, names: Sequence[str], make: Callable[[Review], Any]) -> list[Any]:
+    """All that `make` yields for each of these reviews."""
+    results = []
+    for name in names:
+        if not (path := WORK / folder / f"{name}.pickle").exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            content = pickle.dumps(list(make(read_review(name))))
+            with published(path) as draft:
+                draft.write_bytes(content)
+        results += pickle.loads(path.read_bytes())
+    return results
+
+
+def simulated(review: Review, protocol: Live, repeat: int, **described: Any) -> dict[str, Any]:
+    trace = Simulation(review, protocol, repeat=repeat).run()
+    return {
+        "review": review.name,
+        "fingerprint": review.fingerprint,
+        "labels": trace.labels,
+        "order": trace.order,
+        "rounds": [(round.n_seen, dict(round.params)) for round in trace.rounds],
+        **described,
+    }
+
+
+def calibration_screenings(review: Review) -> Iterator[dict[str, Any]]:
+    """Some with the defaults, some with choices drawn at random, and some of thinned copies."""
+    rng = np.random.default_rng([review.n_total, review.n_included])
+    question = read_questions(SHARED / "data/topics.csv").by_review.get(review.name)
+    starts, features = dict(STARTS), ["vectors"]
+    if review.has_text:
+        features = [*FEATURES, *(WITH_EMBEDDINGS if review.n_total <= MOST_EMBEDDED else ())]
+        if question:
+            starts["the question"] = {"question": question}
+    for repeat in range(1, N_DEFAULT + N_VARIED + N_THINNED + 1):
+        if repeat <= N_DEFAULT:
+            kind, chosen = "default", ("3 known includes", "25 to 200", features[0])
+        else:
+            kind = "varied" if repeat <= N_DEFAULT + N_VARIED else "thinned"
+            chosen = (str(rng.choice(list(each))) for each in (starts, BATCHES, features))
+        start, batch, names = chosen
+        protocol = Live(features=names, **starts[start], **BATCHES[batch])
+        copy = thinned(review, rng) if kind == "thinned" else review
+        yield simulated(copy, protocol, repeat, kind=kind, start=start, batch=batch, features=names)
+
+
+def thinned(review: Review, rng: np.random.Generator) -> Review:
+    """A random part of the includes and another of the excludes, and still eligible."""
+    kept = []
+    for label, fewest in ((1, FEWEST_INCLUDES), (0, FEWEST_RECORDS)):
+        rows = rng.permutation(np.flatnonzero(review.labels == label))
+        kept += rows[: max(fewest, round(len(rows) * rng.uniform(0.3, 0.9)))].tolist()
+    vectors = None if review.vectors is None else review.vectors[kept]
+    return Review(review.name, review.records[kept], vectors=vectors)

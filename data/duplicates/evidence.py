@@ -71,6 +71,18 @@ def _is_respelling(a: list[str], b: list[str]) -> bool:
     return is_spaced and OSA.distance(one, other) <= max(len(a), len(b))
 
 
+def is_reworded(a: Reference, b: Reference) -> bool:
+    """Whether the titles differ without one naming another subject, as "adults" for "children"."""
+    for one, other in _changes(a.words, b.words):
+        is_replaced = set(one) - _SMALL_WORDS and set(other) - _SMALL_WORDS
+        texts = "".join(one), "".join(other)
+        # Opposites differ at their start: male and female, hypo and hyper, pre and post.
+        is_variant = texts[0][:4] == texts[1][:4]
+        if is_replaced and not (is_variant or _is_respelling(one, other)):
+            return False
+    return True
+
+
 def are_parts(a: Reference, b: Reference) -> bool:
     """Whether the titles number or letter their works differently, as "part 1" and "part 2" do."""
     for one, other in _changes(a.words, b.words):
@@ -103,7 +115,7 @@ def authors(a: Reference, b: Reference) -> Agreement:
     if 2 * sum(found) >= len(found) and (found[0] or _is_among(long[0], short)):
         return True
     in_other_scripts = min(a.names[0]).isascii() != min(b.names[0]).isascii()
-    return None if in_other_scripts else False
+    return None if in_other_scripts or a.is_by_a_group != b.is_by_a_group else False
 
 
 def _is_among(name: set[str], names: list[set[str]]) -> bool:
@@ -142,7 +154,10 @@ def _is_acronym(word: str, words: list[str]) -> bool:
 
 
 def issues(a: Reference, b: Reference) -> Agreement:
-    return None if _is_shifted(a, b) or _is_shifted(b, a) else equal(a.issue_number, b.issue_number)
+    """One supplement can be "13 Suppl" here and "Suppl 1" there."""
+    agree = equal(a.issue_number, b.issue_number)
+    is_unclear = _are_shifted(a, b) or (a.is_meeting_abstract and b.is_meeting_abstract)
+    return agree or (None if is_unclear else agree)
 
 
 def volumes(a: Reference, b: Reference) -> Agreement:
@@ -164,15 +179,16 @@ def pages(a: Reference, b: Reference) -> Agreement:
     if first_a == first_b:
         return True
     # An article that is known by a number, or is not yet in an issue, has its pages from 1.
-    if (first_a == 1 < last_a) or (first_b == 1 < last_b):
-        return None
-    if last_a == last_b and first_a != last_a and first_b != last_b:  # a slip in the first page
-        return None
-    return None if _is_shifted(a, b) or _is_shifted(b, a) else False
+    from_one = first_a == 1 < last_a or first_b == 1 < last_b
+    overlap = first_a <= last_b and first_b <= last_a or last_a == last_b
+    numbered = (a.has_article_number and b.n_pages > 2) or (b.has_article_number and a.n_pages > 2)
+    return None if from_one or overlap or numbered or _are_shifted(a, b) else False
 
 
-def _is_shifted(a: Reference, b: Reference) -> bool:
-    """Whether `a` has the volume as its issue and the issue as its page, after a faulty import."""
+def _are_shifted(a: Reference, b: Reference) -> bool:
+    """Whether a faulty import has made one's volume its issue, and its issue its page."""
+    if a.volume:
+        a, b = b, a
     return not a.volume and (a.issue_number, a.pages) == (b.volume_number, b.issue_number)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from .candidates import candidate_pairs
-from .judgement import Judgement, judge
+from .judgement import SAME_IDENTIFIER, Judgement, judge
 from .reference import Reference, comparable
 
 # Before two groups join, this many records of each are checked against those of the other.
@@ -67,7 +67,7 @@ def find_groups(records: pl.DataFrame, n_fixed: int = 0) -> tuple[Groups, list[D
             doubts.append(Doubt(a, b, reason))
         elif max(groups.first[a], groups.first[b]) >= n_fixed:
             across = product(groups.members(a)[:_CHECKED], groups.members(b)[:_CHECKED])
-            if any(judgement(*pair).contradicted for pair in across):
+            if reason != SAME_IDENTIFIER and any(judgement(*pair).contradicted for pair in across):
                 doubts.append(Doubt(a, b, f"{reason}, but their other copies differ"))
             else:
                 groups.join(a, b)

@@ -10,9 +10,14 @@ from . import evidence
 from .evidence import Titles
 from .reference import Reference
 
+SAME_IDENTIFIER = "same PMID or OpenAlex identifier"
+
 # With nothing else to go by, a shorter title can name many different papers.
 _WORDS_OF_A_TITLE_ALONE = 5
 _TELLING_WORDS = 3
+# So many telling words are not repeated by chance, nor as the name of a regular column.
+_DISTINCTIVE_WORDS = 5
+_PAGES_OF_AN_ARTICLE = 3
 
 
 class Judgement(NamedTuple):
@@ -39,7 +44,9 @@ class _Comparison:
         self.issue = evidence.issues(a, b)
         self.pages = evidence.pages(a, b)
         self.abstract = evidence.abstracts(a, b)
-        self.is_telling = evidence.n_shared_words(a, b) >= _TELLING_WORDS
+        n_shared_words = evidence.n_shared_words(a, b)
+        self.is_telling = n_shared_words >= _TELLING_WORDS
+        self.is_distinctive = n_shared_words >= _DISTINCTIVE_WORDS
 
     @property
     def support(self) -> int:
@@ -57,10 +64,15 @@ class _Comparison:
             return False
         return [self.volume, self.year, self.journal].count(True) >= 2
 
+    @property
+    def same_article_pages(self) -> bool:
+        """Letters and abstracts share pages, but two works do not fill the same three."""
+        return self.same_place and self.a.n_pages == self.b.n_pages >= _PAGES_OF_AN_ARTICLE
+
     def likeness(self) -> str | None:
         """What the records share that could make them one publication."""
         if self.pmid or self.openalex:
-            return "same identifier"
+            return SAME_IDENTIFIER
         if self.doi:
             return "same DOI"
         if self.same_place and (self.authors or self.titles >= Titles.SIMILAR):
@@ -69,9 +81,10 @@ class _Comparison:
             return "same abstract"
         if self.authors is False or self.years_apart > 1:
             return None
-        elsewhere = False in (self.doi, self.pmid, self.volume, self.pages)
+        elsewhere = False in (self.doi, self.pmid, self.volume, self.issue, self.pages)
         if self.titles >= Titles.RESPELLED:
-            return "same title" if self.is_telling or (self.authors and not elsewhere) else None
+            is_likely = self.is_distinctive or (not elsewhere and (self.is_telling or self.authors))
+            return "same title" if is_likely else None
         if self.titles >= Titles.SIMILAR and self.is_telling and not elsewhere:
             short, long = sorted((len(self.a.letters), len(self.b.letters)))
             return "similar titles" if self.authors or 2 * short > long else None
@@ -88,12 +101,13 @@ class _Comparison:
         if self.doi is False and not (self.same_place and self.titles >= Titles.RESPELLED):
             return "different DOIs"
         if a.notices != b.notices and not (self.authors and (self.doi or self.same_place)):
-            return f"one is a {min(map(str, a.notices ^ b.notices))}"
-        if Titles.SIMILAR <= self.titles < Titles.EQUAL and evidence.are_parts(a, b):
+            return f"one seems to be a {min(map(str, a.notices ^ b.notices))}"
+        is_alike = Titles.SIMILAR <= self.titles < Titles.EQUAL
+        if is_alike and not self.same_article_pages and evidence.are_parts(a, b):
             return "different numbers in the titles"
         if self.doi and self.is_telling and self.titles >= Titles.RESPELLED:
             return None
-        if self.authors is False and not (self.same_place and self.is_telling):
+        if self.authors is False and not (self.same_article_pages and self.is_telling):
             return "different authors"
         return self._other_place()
 
@@ -110,7 +124,7 @@ class _Comparison:
                 return "different years"
         if self.volume is False and not (self.pages and self.year and self.journal):
             return "different volumes"
-        if self.pages is False:
+        if self.pages is False and not self._has_slip_in_pages():
             return "different pages"
         if self.journal is False and not (self.year and (self.volume or self.pages)):
             return "different journals"
@@ -121,6 +135,13 @@ class _Comparison:
         if self.abstract is False and not (self.doi or (self.authors and self.journal)):
             return "different abstracts"
         return None
+
+    def _has_slip_in_pages(self) -> bool:
+        """A team does not publish one title twice in a volume, except as an abstract or notice."""
+        agreeing = (self.is_distinctive, self.authors, self.journal, self.volume, self.year)
+        if self.titles < Titles.RESPELLED or not all(agreeing):
+            return False
+        return self.issue or min(self.a.n_pages, self.b.n_pages) >= _PAGES_OF_AN_ARTICLE
 
     def is_enough(self) -> bool:
         """The less alike the titles are, the more the other fields have to agree."""
@@ -136,10 +157,11 @@ class _Comparison:
                 placed = self.same_place or (self.authors and in_one_issue and self.issue)
                 return any((self.doi, placed, self.abstract))
             case Titles.EXTENDED:
-                placed = self.same_place or (self.is_telling and in_one_issue)
+                in_one_year = self.is_distinctive and self.year and self.journal
+                placed = self.same_place or in_one_year or (self.is_telling and in_one_issue)
                 return any((self.doi, self.authors and placed, self.is_telling and self.abstract))
             case Titles.MISSING:
-                return bool(self.doi)
+                return bool(self.doi) and self.abstract is not False
             case Titles.SIMILAR | Titles.DIFFERENT:  # reworded or translated
                 return bool(self.authors) and a.notices == b.notices and self._is_one_article()
 
@@ -151,22 +173,24 @@ class _Comparison:
         a, b = self.a, self.b
         if self.doi and self.abstract:
             return True
-        if not (self.same_place and a.page_range and b.page_range):
-            return False
-        spans = [last - first for first, last in (a.page_range, b.page_range)]
+        is_reworded = self.titles == Titles.SIMILAR and evidence.is_reworded(a, b)
+        if not self.same_place:
+            return bool(self.doi) and is_reworded
+        if self.is_telling and "correction" in a.notices:
+            return True
         if self.titles == Titles.SIMILAR:
-            return max(spans) >= 2 or "correction" in a.notices
-        is_correction = "correction" in a.notices and self.is_telling
-        return is_correction or spans[0] == spans[1] >= 2
+            return is_reworded or max(a.n_pages, b.n_pages) >= _PAGES_OF_AN_ARTICLE
+        return self.same_article_pages
 
 
 def judge(a: Reference, b: Reference) -> Judgement:
     comparison = _Comparison(a, b)
     likeness, contradiction = comparison.likeness(), comparison.contradiction()
-    if likeness is None:
-        return Judgement("different", contradicted=contradiction is not None)
-    if contradiction:
-        return Judgement("doubtful", f"{likeness}, but {contradiction}", contradicted=True)
-    if comparison.is_enough():
+    if likeness and not contradiction and comparison.is_enough():
         return Judgement("same", likeness, comparison.support)
-    return Judgement("doubtful", f"{likeness}, but too little else agrees")
+    has_other_title = comparison.titles in (Titles.DIFFERENT, Titles.SIMILAR)
+    contradicted = bool(contradiction) or (has_other_title and not comparison.same_place)
+    if likeness is None:
+        return Judgement("different", contradicted=contradicted)
+    reason = f"{likeness}, but {contradiction or 'too little else agrees'}"
+    return Judgement("doubtful", reason, contradicted=contradicted)

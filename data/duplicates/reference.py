@@ -17,15 +17,17 @@ _FUNCTION_WORDS = _words(
     "a an and as at by de der des die du et for from fur in la le of on the to und with y"
 )
 # Words of titles that name a part of a journal, and not a piece of work.
-_GENERIC_WORDS = _FUNCTION_WORDS | _words("""abstract abstracts acknowledgement acknowledgment annual article author authors available
+_GENERIC_WORDS = _FUNCTION_WORDS | _words(
+    """abstract abstracts acknowledgement acknowledgment annual article author authors available
     board book books brief call case chief comment commentary comments conclusion conference
     congress contents correction correspondence corrigendum cover current discussion editor
     editorial editors erratum foreword front guest highlights index information international
     introduction issue journal letter letters literature matter meeting message minitrack news no
     not note notes oral paper papers poster preface presentations proceedings reply report research
     response review reviewers reviews s section session special summary symposium systematic table
-    this title unknown untitled volume workshop""")
-# A notice about a paper repeats its title, but is another publication.
+    this title unknown untitled volume workshop"""
+)
+# These repeat the title of a paper, but are other publications.
 _NOTICES = {
     "correction": r"\b(?:errat(?:um|a)|corrigend(?:um|a)|addendum)\b|\bvol \d+ pg \w+ \d{4}$"
     r"|^(?:author |publisher )?corrections?\b|\bcorrection$|\b(?:19|20)\d\d(?: \d+){3,4}$",
@@ -34,12 +36,23 @@ _NOTICES = {
     r"|\bresponse$",
     "comment": r"^re\b|\bcomment(?:s|ary)?\b|^(?:letter|discussion|editorial)\b"
     r"|\b(?:letter|discussion|editorial)$",
+    "protocol": r"\bprotocol\b|\brationale and design\b",
+    "sequel": r"\bfollow ?up\b|\bupdated?\b|\brevisited\b|\b(?:secondary|post hoc) analys[ie]s",
 }
 _NOTICE = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in _NOTICES.items()))
 _NO_NAMES = _words("al et and anonymous anon author authors no others van von der del jr")
+_BESIDE_THE_NAME = re.compile(
+    r"&amp;|\(.*?\)|\[.*?\]|(?:[:;]|\.\s*conference:).*|\d+(?:st|nd|rd|th)(?: annual)?"
+)
 _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"\d+")
-_PAGE = re.compile(r"([a-z]*)0*(\d+)[a-z]*(?:\s*-\s*[a-z]*(\d+))?")
+_PAGE = re.compile(r"(\d+)[a-z]*(?:\s*-\s*[a-z]*(\d+))?")
+# Ovid's "Suppl-42" and "t-20" have lost the first page, and a spreadsheet's "3-Nov" is a date.
+_NO_PAGE = re.compile(
+    r"^(?:suppl|t|\d+/\d+/)-?\d+$|^\d+-[a-z]{3}\b|^[a-z]{3}-\d+$|^\d{4}-\d\d-\d\d"
+)
+_ARTICLE_NUMBER = re.compile(r"[a-r]{1,2}\d{3,}|\d{5,}")
+_GROUP_NAME = re.compile(r"\b(?:group|investigators|collaborat|consortium|committee|trial|society)")
 
 _AS_GIVEN = ("abstract", "doi", "pmid", "openalex_id", "year", "volume", "issue", "pages", "type")
 FIELDS = ("title", "authors", "journal", *_AS_GIVEN)
@@ -90,7 +103,7 @@ class Reference:
 
     @cached_property
     def notices(self) -> set[str | None]:
-        """Whether the record seems to be a correction, a retraction, a reply or a comment."""
+        """Whether the record seems to be a correction, a reply, a protocol or the like."""
         kinds = {match.lastgroup for match in _NOTICE.finditer(self.title)}
         return kinds | {"correction"} if "erratum" in self.type else kinds
 
@@ -106,7 +119,8 @@ class Reference:
 
     @cached_property
     def journal_words(self) -> list[str]:
-        name = re.sub(r"\(.*?\)|\[.*?\]|&amp;", " ", self.journal).replace("'", "")
+        """The journal's or conference's name, without subtitle, place, or "25th annual"."""
+        name = _BESIDE_THE_NAME.sub(" ", self.journal).replace("'", "")
         return [word for word in _WORD.findall(name) if word not in _FUNCTION_WORDS]
 
     @cached_property
@@ -120,10 +134,24 @@ class Reference:
     @cached_property
     def page_range(self) -> tuple[int, int] | None:
         """The first and last page. "1234-9" ends on page 1239."""
-        if not (match := _PAGE.search(self.pages[:40])):
+        if _NO_PAGE.search(self.pages) or not (match := _PAGE.search(self.pages[:40])):
             return None
-        first, last = match[2], match[3] or match[2]
+        first, last = match[1], match[2] or match[1]
         return int(first), int(first[: -len(last)] + last)
+
+    @property
+    def n_pages(self) -> int:
+        """0 if it is not known."""
+        return max(0, self.page_range[1] - self.page_range[0] + 1) if self.page_range else 0
+
+    @property
+    def has_article_number(self) -> bool:
+        """Whether the pages are really a number, such as BMJ's a1754."""
+        return bool(_ARTICLE_NUMBER.fullmatch(self.pages))
+
+    @property
+    def is_by_a_group(self) -> bool:
+        return bool(_GROUP_NAME.search(self.authors)) and len(self.names) <= 2
 
     @cached_property
     def is_meeting_abstract(self) -> bool:

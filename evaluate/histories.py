@@ -9,7 +9,15 @@ import numpy as np
 
 from ..data.trace import Trace
 from ..stopping import History, Setting
-from ..stopping.designs import Captures, Draws, ModelSwitch, RandomSwitch, Subsamples, draw_chances
+from ..stopping.designs import (
+    Captures,
+    Draws,
+    ModelSwitch,
+    RandomSwitch,
+    Signals,
+    Subsamples,
+    draw_chances,
+)
 from ..stopping.history import Input
 
 
@@ -43,7 +51,9 @@ def history_of(trace: Trace, every: int) -> History:
         inputs[design] = _DESIGNS[trace.protocol][1](trace)
     if design != "captures":
         inputs["selection_scores"] = trace.score
-        inputs["snapshots"] = [(round.n_seen, round.scores[trace.order]) for round in trace.rounds]
+        inputs["snapshots"] = [
+            (round.n_seen, round.scores[trace.order]) for round in trace.rounds if len(round.scores)
+        ]
     return History.of(
         trace.labels,
         n_total,
@@ -101,10 +111,15 @@ def _model_switch(trace: Trace) -> ModelSwitch:
     return ModelSwitch(next(second, len(trace.labels)))
 
 
+def _signals(trace: Trace) -> Signals:
+    return Signals.of((round.n_seen, round.params) for round in trace.rounds)
+
+
 _DESIGNS: dict[str, tuple[Input, Callable[[Trace], Any]]] = {
     "chao": ("captures", _captures),
     "autostop": ("draws", _draws),
     "scal": ("subsamples", _subsamples),
     "cmh-hybrid": ("random_switch", _random_switch),
     "safe": ("model_switch", _model_switch),
+    "live": ("signals", _signals),
 }

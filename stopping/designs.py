@@ -1,9 +1,10 @@
-"""What protocols with sampling of their own record for their rules.
+"""What protocols record for the rules that were made for them.
 
 Each takes lists or arrays. `checked` validates it against the labels so far, and `until` cuts it
 back to what was known when `labels` were all the labels.
 """
 
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +16,13 @@ from .parameters import Parameter
 
 MEMBERS = 5
 MAX_DRAWS = 2**53
+# `rankings/signals.py` computes and explains them.
+SIGNALS = ("n_pool", "n_known_includes", "n_known_excludes", "hard_includes", "expected_left")
 
 _NONE: Any = read_only(np.empty(0, np.int64))
 _NO_TABLE: Any = read_only(np.empty((0, 0), np.int64))
+_NO_NAMES: Any = read_only(np.empty(0, np.str_))
+_NO_SIGNALS: Any = read_only(np.empty((0, len(SIGNALS))))
 
 
 class Captures(NamedTuple):
@@ -151,6 +156,57 @@ class ModelSwitch(NamedTuple):
 
     def until(self, labels: Ints) -> "ModelSwitch":
         return ModelSwitch(min(self.n_first, len(labels)))
+
+
+class Signals(NamedTuple):
+    """What each model of the protocol `live` said about the records that were left.
+
+    One entry for each model: `n_seen` records had been screened when it was trained, `rankers`
+    names it and its features, and `values` has a column for each of `SIGNALS`, NaN where it had
+    too few includes to tell.
+    """
+
+    n_seen: Ints = _NONE
+    rankers: NDArray[np.str_] = _NO_NAMES
+    values: Floats = _NO_SIGNALS
+
+    @classmethod
+    def of(cls, rounds: Iterable[tuple[int, Mapping[str, Any]]]) -> "Signals":
+        """From the `n_seen` and `params` of each round, oldest first."""
+        try:
+            rounds = [(n_seen, dict(params)) for n_seen, params in rounds]
+            rankers = [f"{params.get('model')},{params.get('features')}" for _, params in rounds]
+            values = [[float(params.get(name, np.nan)) for name in SIGNALS] for _, params in rounds]
+        except (TypeError, ValueError):
+            raise RuleError(
+                "signals must be a list of (n_seen, params) pairs, one for each round of `live`."
+            ) from None
+        n_seen = np.array([n_seen for n_seen, _ in rounds])
+        return cls(n_seen, np.array(rankers, np.str_), np.reshape(values, (-1, len(SIGNALS))))
+
+    def checked(self, labels: Ints, n_total: int) -> "Signals":
+        n_seen = counts("The signals' n_seen", self.n_seen, len(labels))
+        values = read_only(numbers("The signals' values", self.values, 2).astype(float))
+        rankers = read_only(np.asarray(self.rankers, np.str_))
+        if values.shape != (len(n_seen), len(SIGNALS)) or rankers.shape != n_seen.shape:
+            raise RuleError(f"signals need a ranker and {len(SIGNALS)} values for each round.")
+        if (np.diff(n_seen) < 0).any():
+            raise RuleError("signals must be given oldest first.")
+        if (values < 0).any() or np.isinf(values).any():
+            raise RuleError("The signals' values must be finite, and cannot be negative.")
+        return Signals(n_seen, rankers, values)
+
+    def until(self, labels: Ints) -> "Signals":
+        trained = slice(self.n_seen.searchsorted(len(labels), "right"))
+        return Signals(*(column[trained] for column in self))
+
+    def newest(self, n_seen: Ints) -> Ints:
+        """At each checkpoint, the index of the newest model; -1 before the first."""
+        return self.n_seen.searchsorted(n_seen, "right") - 1
+
+    def at(self, n_seen: Ints, name: str) -> Floats:
+        """At each checkpoint, one signal of the newest model; NaN before the first."""
+        return np.append(self.values[:, SIGNALS.index(name)], np.nan)[self.newest(n_seen)]
 
 
 def _same_length(name: str, *columns: Ints) -> None:

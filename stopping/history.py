@@ -1,6 +1,6 @@
 """What a rule may know about a screening."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, Self, TypeVar, get_args
@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .checks import Bools as Bools
 from .checks import Floats, Ints, binary, count, counts, probabilities, read_only
-from .designs import Captures, Draws, ModelSwitch, RandomSwitch, Subsamples
+from .designs import Captures, Draws, ModelSwitch, RandomSwitch, Signals, Subsamples
 from .errors import RuleError
 
-Design = Literal["captures", "draws", "subsamples", "random_switch", "model_switch"]
+Design = Literal["captures", "draws", "subsamples", "random_switch", "model_switch", "signals"]
 Input = Literal["n_random", "selection_scores", "snapshots", "all_labels", Design]
 
 MAX_RECORDS = 100_000_000
@@ -44,6 +44,8 @@ class History:
       sample that a rule draws from them
     - `captures`, `draws`, `subsamples`, `random_switch`, `model_switch`: what a protocol with
       sampling of its own has recorded; see `designs`
+    - `signals`: what each model of the protocol `live` said about the records left; a caller gives
+      the `n_seen` and `params` of each round
     """
 
     labels: Ints
@@ -60,6 +62,7 @@ class History:
     subsamples: Subsamples = field(default_factory=Subsamples)
     random_switch: RandomSwitch = field(default_factory=RandomSwitch)
     model_switch: ModelSwitch = field(default_factory=ModelSwitch)
+    signals: Signals = field(default_factory=Signals)
     _shared: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -79,6 +82,7 @@ class History:
         subsamples: Subsamples | None = None,
         random_switch: RandomSwitch | None = None,
         model_switch: ModelSwitch | None = None,
+        signals: Signals | Sequence[tuple[int, Mapping[str, Any]]] | None = None,
     ) -> Self:
         """Check a caller's lists or arrays. The default checkpoint is the end of `labels`."""
         seen = binary("labels", labels)
@@ -98,12 +102,15 @@ class History:
             truth = inputs["all_labels"] = binary("all_labels", all_labels)
             if len(truth) != total or not np.array_equal(truth[: len(seen)], seen):
                 raise RuleError(f"all_labels must hold all {total} labels, the screened first.")
+        if signals is not None and not isinstance(signals, Signals):
+            signals = Signals.of(signals)
         for name, kind, design in (
             ("captures", Captures, captures),
             ("draws", Draws, draws),
             ("subsamples", Subsamples, subsamples),
             ("random_switch", RandomSwitch, random_switch),
             ("model_switch", ModelSwitch, model_switch),
+            ("signals", Signals, signals),
         ):
             if isinstance(design, kind):
                 inputs[name] = design.checked(seen, total)
@@ -126,7 +133,7 @@ class History:
 
     @cached_property
     def include_positions(self) -> Ints:
-        """Counted from 1."""
+        """The positions of the includes in the screening order, counted from 1."""
         return read_only((self.labels != 0).nonzero()[0] + 1)
 
     def view(self, needs: Sequence[Input], n_seen: Ints) -> Self:

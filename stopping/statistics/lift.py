@@ -60,6 +60,20 @@ def log_evidence_of_lift(positions: Ints, is_sure: Bools, n_screened: int) -> fl
     return float((largest + np.log(averages)).min())
 
 
+def log_evidence_of_lift_at(positions: Ints, n_seen: Ints) -> Floats:
+    """The same at each of many checkpoints, where every position is sure."""
+    n_found, starts = positions.searchsorted(n_seen, "right"), _STARTS[len(positions) >= _STARTS]
+    log_factorial = _log_factorials(int(np.append(positions, n_seen).max(initial=0)).bit_length())
+    logs, t, bets = np.append(0, np.log(positions).cumsum()), positions[starts - 1], _BETS[:, 0]
+    # Each product is a factor that depends on its start, times one that depends on the checkpoint.
+    of_start = np.log(_WEIGHTS[: len(starts)] / len(bets)) + np.log(bets) * (1 - starts)
+    of_start += (bets - 1) * (log_factorial[t] - log_factorial[t - starts] - logs[starts])
+    sums = np.logaddexp.accumulate(np.insert(of_start, 0, -np.inf, axis=1), axis=1)
+    log_chance = logs[n_found] + log_factorial[n_seen - n_found] - log_factorial[n_seen]
+    of_checkpoint = np.log(bets) * n_found + (bets - 1) * log_chance
+    return np.logaddexp.reduce(sums[:, starts.searchsorted(n_found, "right")] + of_checkpoint)
+
+
 def _sums_from(values: Floats) -> Floats:
     """For each index, and for the one past the end, the sum of the values from there on."""
     return np.append(values[::-1].cumsum()[::-1], 0)

@@ -24,6 +24,9 @@ def tarstop() -> None:
     # Work is spread over processes, so idle BLAS threads would only burn time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _redirect_as_utf8()
+    from .data.garbage import collect_garbage_rarely
+
+    collect_garbage_rarely()
     from .cli import main
 
     main()

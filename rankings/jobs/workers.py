@@ -1,5 +1,6 @@
 """Worker processes, one thread each. They compute; only their parent opens the store."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -16,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from ... import plugins
 from ...data.cores import allotted_cores
 from ...data.errors import InputError, JobsFailed
+from ...data.garbage import collect_garbage_rarely
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -98,6 +100,7 @@ def _pool() -> ProcessPoolExecutor:
 
 
 def _set_up(parent: int, packed_plugins: bytes) -> None:
+    collect_garbage_rarely()
     _follow(parent)
     plugins.unpack(packed_plugins)
 
@@ -125,5 +128,6 @@ def wait_for_parent(parent_id: int) -> None:
 
 
 def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
+    gc.collect(0)  # what the last job left may be few objects, but large ones
     with threadpool_limits(1):
         return work(job)

@@ -18,7 +18,7 @@ synthetic_review(800, 0.1, seed=1).records.write_csv("review.csv")
 
 command("rank review.csv --repeats 1 --db commands.duckdb")
 command("stop --method CMH --grid --db commands.duckdb")
-command("evaluate --db commands.duckdb")
+command("evaluate --target 0.95 --db commands.duckdb")
 
 study = Study("python.duckdb")
 study.rank(["review.csv"], repeats=1)

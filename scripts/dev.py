@@ -15,7 +15,7 @@ TOOLS, ENVIRONMENT = ROOT / ".tools" / PROGRAMS, ROOT / ".venv" / PROGRAMS
 TASKS = {
     "install": [],
     "demo": [ENVIRONMENT / "tarstop", "demo", "--db", "demo.duckdb"],
-    "test": [ENVIRONMENT / "pytest", "-q", "-n", "auto"],
+    "test": [ENVIRONMENT / "pytest", "-q", "-n", "auto", "--dist", "worksteal"],
 }
 
 

@@ -8,8 +8,9 @@ from rapidfuzz.distance import Indel
 from .evidence import LEAST_SIMILARITY
 
 # Records that share a key are sorted, and each is compared with this many after it.
-_NEIGHBOURS = 6
+_NEIGHBOURS = 5
 _KEY_LETTERS = 20
+_ORDER = ("letters", "year", "volume", "pages", "authors", "row")
 
 
 def candidate_pairs(records: pl.DataFrame) -> set[tuple[int, int]]:
@@ -17,42 +18,51 @@ def candidate_pairs(records: pl.DataFrame) -> set[tuple[int, int]]:
     records = records.with_row_index("row").with_columns(
         letters=pl.col("title").str.replace_all(" ", "", literal=True)
     )
-    letters, year = pl.col("letters"), pl.col("year")
+    letters = pl.col("letters")
     author = pl.col("authors").str.extract(r"(\p{L}{2,})")
     volume, page = (pl.col(name).str.extract(r"([1-9]\d*)") for name in ("volume", "pages"))
+    telling_keys = [pl.col("doi"), pl.col("pmid"), pl.col("openalex_id"), letters]
+    telling_keys += [pl.col("abstract").str.head(150), author + " " + page]
+    common_keys = [letters.str.head(_KEY_LETTERS), letters.str.tail(_KEY_LETTERS)]
+    common_keys += [volume + " " + page, author + " " + pl.col("year")]
     pairs = set()
-    identifiers = map(pl.col, ("doi", "pmid", "openalex_id"))
-    for key in (*identifiers, letters, pl.col("abstract").str.head(150), author + " " + page):
-        pairs.update(_neighbours(records, key).select("a", "b").iter_rows())
-    # Unrelated records share these keys too often, so their titles have to be alike as well.
-    for key in (
-        letters.str.head(_KEY_LETTERS),
-        letters.str.tail(_KEY_LETTERS),
-        volume + " " + page,
-        author + " " + year,
-    ):
-        pairs.update(_with_alike_titles(_neighbours(records, key)))
+    for keys, is_telling in ((telling_keys, True), (common_keys, False)):
+        for key in keys:
+            if not (keyed := _sharing(records, key)).is_empty():
+                pairs.update(_neighbours(keyed, is_telling))
     return pairs
 
 
-def _neighbours(records: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
-    order = ["key", "letters", "year", "volume", "pages", "authors"]
-    keyed = records.select("row", *order[1:], key=key).filter(pl.col("key") != "")
-    keyed = keyed.filter(pl.col("key").is_duplicated()).sort(*order, "row")
-    rows, letters, keys = keyed["row"], keyed["letters"], keyed["key"]
-    shifted = [
-        pl.DataFrame(
-            {"a": rows, "b": rows.shift(-step), "one": letters, "other": letters.shift(-step)}
-        ).filter(keys == keys.shift(-step))
-        for step in range(1, _NEIGHBOURS + 1 if keyed.height else 2)
-    ]
-    return pl.concat(shifted).with_columns(
-        a=pl.min_horizontal("a", "b"), b=pl.max_horizontal("a", "b")
-    )
+def _sharing(records: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
+    """The records whose key another has too, sorted so that the most alike are neighbours."""
+    if not all((records[name] != "").any() for name in key.meta.root_names()):
+        return pl.DataFrame()
+    keyed = records.select(*_ORDER, "title", key=key).filter(pl.col("key") != "")
+    keyed = keyed.filter(pl.col("key").hash().is_duplicated()).sort("key", *_ORDER)
+    return keyed.select(
+        "row",
+        "letters",
+        block=pl.col("key").rle_id(),
+        numbers=pl.col("title").str.replace_all("[^0-9]+", ""),
+    ).with_columns(is_crowded=pl.len().over("block") > _NEIGHBOURS + 1)
 
 
-def _with_alike_titles(pairs: pl.DataFrame) -> Iterator[tuple[int, int]]:
-    similarity = Indel.normalized_similarity
-    for a, b, one, other in pairs.iter_rows():
-        if one in other or other in one or similarity(one, other, score_cutoff=LEAST_SIMILARITY):
-            yield a, b
+def _neighbours(keyed: pl.DataFrame, is_telling: bool) -> Iterator[tuple[int, int]]:
+    """Unless a key is telling and rare, the titles have to be alike, with the same numbers."""
+    numbers, other_numbers = pl.col("numbers"), pl.col("numbers_other")
+    is_open = ~pl.col("is_crowded") & is_telling
+    is_numbered_alike = (numbers == other_numbers) | (numbers == "") | (other_numbers == "")
+    others = keyed.select(pl.all().name.suffix("_other"))
+    for step in range(1, min(_NEIGHBOURS + 1, keyed.height)):
+        pairs = keyed.head(-step).hstack(others.slice(step))
+        pairs = pairs.filter(pl.col("block") == pl.col("block_other"), is_open | is_numbered_alike)
+        shown = pairs.select("row", "row_other", "letters", "letters_other", is_open)
+        for a, b, one, other, is_compared in shown.iter_rows():
+            if is_compared or _are_alike(one, other):
+                yield min(a, b), max(a, b)
+
+
+def _are_alike(one: str, other: str) -> bool:
+    if one in other or other in one:
+        return True
+    return bool(Indel.normalized_similarity(one, other, score_cutoff=LEAST_SIMILARITY))

@@ -15,6 +15,7 @@ LEAST_SIMILARITY = 0.8
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8"}
 _SPELLED = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "six": "6"}
 _NUMERALS = _ROMAN | _SPELLED
+_DIGITS = re.compile(r"\d+")
 _SMALL_WORDS = {"a", "an", "the", "and", "of", "in", "on", "for", "to", "s"}
 
 
@@ -65,8 +66,10 @@ def _is_respelling(a: list[str], b: list[str]) -> bool:
     one, other = "".join(a), "".join(b)
     if one == other or {one, other} <= _SMALL_WORDS:
         return True
-    if re.findall(r"\d+", one) != re.findall(r"\d+", other) or min(len(one), len(other)) < 4:
+    if _DIGITS.findall(one) != _DIGITS.findall(other):
         return False
+    if min(len(one), len(other)) < 5:  # one letter tells Iran from Iraq, and cats from rats
+        return len(one) > 2 and one.removesuffix("s") == other.removesuffix("s")
     is_spaced = max(map(len, a + b)) > 1
     return is_spaced and OSA.distance(one, other) <= max(len(a), len(b))
 
@@ -97,7 +100,8 @@ def _marks(words: list[str]) -> list[str]:
 
 
 def n_shared_words(a: Reference, b: Reference) -> int:
-    return min(a.n_telling_words, b.n_telling_words, n_telling(list({*a.words} & {*b.words})))
+    """The number of telling words that both titles have, however they are spaced."""
+    return n_telling(set(a.words) if a.letters == b.letters else {*a.words} & {*b.words})
 
 
 def equal(a: str, b: str) -> Agreement:
@@ -194,6 +198,8 @@ def _are_shifted(a: Reference, b: Reference) -> bool:
 
 def abstracts(a: Reference, b: Reference) -> Agreement:
     """Texts agree if nearly all words of the shorter are in the longer, which may add a notice."""
+    if not (a.abstract and b.abstract):
+        return None
     one, other = a.abstract_words, b.abstract_words
     if not (one and other):
         return None

@@ -73,11 +73,15 @@ class _Comparison:
         """What the records share that could make them one publication."""
         if self.pmid or self.openalex:
             return SAME_IDENTIFIER
-        if self.doi:
+        # All abstracts of a meeting may have the DOI of the supplement that prints them.
+        is_unlike = self.titles == Titles.DIFFERENT and False in (self.authors, self.abstract)
+        if self.doi and not is_unlike:
             return "same DOI"
         if self.same_place and (self.authors or self.titles >= Titles.SIMILAR):
             return "same pages"
-        if self.abstract:
+        if Titles.SIMILAR <= self.titles < Titles.EQUAL and evidence.are_parts(self.a, self.b):
+            return None
+        if self.abstract and self.titles != Titles.SIMILAR:  # a series shares most of its text
             return "same abstract"
         if self.authors is False or self.years_apart > 1:
             return None
@@ -87,7 +91,8 @@ class _Comparison:
             return "same title" if is_likely else None
         if self.titles >= Titles.SIMILAR and self.is_telling and not elsewhere:
             short, long = sorted((len(self.a.letters), len(self.b.letters)))
-            return "similar titles" if self.authors or 2 * short > long else None
+            is_close = 2 * short > long and evidence.is_reworded(self.a, self.b)
+            return "similar titles" if self.authors or is_close else None
         return None
 
     def contradiction(self) -> str | None:
@@ -132,7 +137,7 @@ class _Comparison:
             return "different issues"
         if a.is_meeting_abstract != b.is_meeting_abstract and not (self.volume or self.pages):
             return "one is a meeting abstract"
-        if self.abstract is False and not (self.doi or (self.authors and self.journal)):
+        if self.abstract is False and not (self.authors and self.journal):
             return "different abstracts"
         return None
 
@@ -159,9 +164,12 @@ class _Comparison:
             case Titles.EXTENDED:
                 in_one_year = self.is_distinctive and self.year and self.journal
                 placed = self.same_place or in_one_year or (self.is_telling and in_one_issue)
-                return any((self.doi, self.authors and placed, self.is_telling and self.abstract))
+                if self.authors and (placed or self.doi):
+                    return True
+                n_agreeing = [self.is_telling, self.doi, self.abstract].count(True)
+                return n_agreeing >= 2
             case Titles.MISSING:
-                return bool(self.doi) and self.abstract is not False
+                return bool(self.doi)
             case Titles.SIMILAR | Titles.DIFFERENT:  # reworded or translated
                 return bool(self.authors) and a.notices == b.notices and self._is_one_article()
 

@@ -1,8 +1,10 @@
 """One record, reduced to the facts by which it can be told from another."""
 
 import re
+import string
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import polars as pl
 
@@ -54,6 +56,12 @@ _NO_PAGE = re.compile(
 _ARTICLE_NUMBER = re.compile(r"[a-r]{1,2}\d{3,}|\d{5,}")
 _GROUP_NAME = re.compile(r"\b(?:group|investigators|collaborat|consortium|committee|trial|society)")
 
+_NO_PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
+_WORDS_OF_AN_ABSTRACT = 20
+_LONGEST_WORD = 15
+# A DOI that was taken from a web address.
+_ESCAPES = {f"%{ord(mark):x}": mark for mark in "()<>[]:;/#+"}
+
 _AS_GIVEN = ("abstract", "doi", "pmid", "openalex_id", "year", "volume", "issue", "pages", "type")
 FIELDS = ("title", "authors", "journal", *_AS_GIVEN)
 
@@ -67,7 +75,8 @@ def comparable(records: pl.DataFrame) -> pl.DataFrame:
         folded(texts["authors"]),
         folded(texts["journal"]),
         pl.col("year").str.extract(r"([0-9]{4})").fill_null(""),
-        pl.col("doi", "volume", "issue", "pages", "type").str.to_lowercase(),
+        pl.col("doi").str.to_lowercase().str.replace_many(_ESCAPES),
+        pl.col("volume", "issue", "pages", "type").str.to_lowercase(),
     )
 
 
@@ -96,10 +105,6 @@ class Reference:
     @cached_property
     def words(self) -> list[str]:
         return self.title.split()
-
-    @cached_property
-    def n_telling_words(self) -> int:
-        return n_telling(self.words)
 
     @cached_property
     def notices(self) -> set[str | None]:
@@ -161,13 +166,16 @@ class Reference:
     @cached_property
     def abstract_words(self) -> set[str]:
         """Empty for a text too short to be an abstract, such as "No abstract available"."""
-        words = set(re.findall(r"[\u3040-\u9fff]|\w+", self.abstract.lower())) - _FUNCTION_WORDS
-        return words if len(words) >= 15 else set()
+        text = self.abstract.lower().encode().translate(_NO_PUNCTUATION).decode()
+        words = text.split()
+        if len(text) > _LONGEST_WORD * len(words):  # a script without spaces
+            words = [first + second for first, second in pairwise(text)]
+        return set(words) - _FUNCTION_WORDS if len(words) >= _WORDS_OF_AN_ABSTRACT else set()
 
 
-def n_telling(words: list[str]) -> int:
+def n_telling(words: set[str]) -> int:
     """How many of a title's words say what the work is about. Two Chinese characters make one."""
-    telling = [word for word in words if word not in _GENERIC_WORDS and not word.isdigit()]
+    telling = [word for word in words - _GENERIC_WORDS if not word.isdigit()]
     return len(telling) - sum(len(word) == 1 for word in telling) // 2
 
 

@@ -37,7 +37,7 @@ def test_duplicates(read):
         "title,doi,pmid\n"
         "Counts of otters on chalk streams,,\n"
         "COUNTS OF OTTERS ON CHALK-STREAMS.,10.5555/a,\n"
-        "Otters,https://doi.org/10.5555/A,7\n"
+        "Otters on chalk streams,https://doi.org/10.5555/A,7\n"
         "Loutres,,7\n"
         "Editorial,,0\nEditorial,,0\n"
         "The same title on two papers,10.5555/b,\nThe same title on two papers,10.5555/c,\n"

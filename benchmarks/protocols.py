@@ -1,20 +1,27 @@
-"""Whole simulations against TARexp, python-allib and `asreview simulate`, and AutoStop's memory.
+"""The published protocols beside their peers. Each part writes a page of docs/results/.
 
-Usage: protocols.py [cal] [committee] [svm] [memory]. Each side is a fresh process that reads the
-same CSV file and screens it to the last record. Ours includes writing the store.
+python benchmarks/protocols.py cal        against TARexp and `asreview simulate`
+python benchmarks/protocols.py committee  against python-allib, and with scikit-learn's forest
+python benchmarks/protocols.py trees      the committee's results against the first release's
+python benchmarks/protocols.py autostop   time and memory on a large review
+
+Each side is a fresh process that reads the same CSV file and screens it to the last record.
 """
 
 import sys
 import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import polars as pl
-from harness import SHARED, TARSTOP, Usage, measure, peer
+from harness import SHARED, markdown, measure, peer, released, write_results
+from ranking import effort, gap
 
 from tarstop.data.synthetic import synthetic_review
+from tarstop.store import sql
 
 # Each peer prints its labels in screening order, last.
 TAREXP = """
@@ -83,7 +90,53 @@ with tempfile.TemporaryDirectory() as folder:
     print(*project.db.get_results_table()["label"].astype(int), sep="")
 """
 
+# Our command with a part of scikit-learn's in place of ours.
+WITH_THEIR_FOREST = """
+from tarstop.data.garbage import collect_garbage_rarely
+collect_garbage_rarely()
+from sklearn.ensemble import RandomForestClassifier
+from tarstop.__main__ import tarstop
+from tarstop.rankings.models import committee
+
+def score(self, task, params):
+    words = task.corpus.features(committee.word_tfidf, params["terms"])
+    forest = RandomForestClassifier(100, max_features=10).fit(words[task.train], task.labels)
+    return forest.predict_proba(words)[task.test, 1]
+
+committee.Forest.score = score
+tarstop()
+"""
+WITH_THEIR_TFIDF = """
+from tarstop.data.garbage import collect_garbage_rarely
+collect_garbage_rarely()
+from sklearn.feature_extraction.text import TfidfVectorizer
+from tarstop.__main__ import tarstop
+from tarstop.rankings.models import word_logistic
+
+vectorizer = TfidfVectorizer(stop_words="english", max_df=0.9, dtype="float32")
+word_logistic.word_tfidf = lambda corpus, terms: vectorizer.fit_transform(corpus.texts)
+tarstop()
+"""
+NOW = (sys.executable, "-m", "tarstop")
+COMMITTEE, ESTIMATORS = "--protocol chao --repeats 1", "--method CHAO --grid --every 10"
+# The number of boosted trees was chosen on these.
+TUNED_ON = ("Nagtegaal_2019", "NIPH_chronic_pain", "CLEF_CD010023")
+
 _numbers = count()
+
+
+@dataclass(frozen=True)
+class Timing:
+    """`orders` holds each simulation's labels in screening order, as text."""
+
+    seconds: float
+    peak_mb: float
+    orders: Sequence[str]
+    store: Path | None = None
+
+    @property
+    def effort(self) -> float:
+        return float(np.mean([effort(list(map(int, order))) for order in self.orders]))
 
 
 def review_file(folder: Path, name: str) -> Path:
@@ -93,73 +146,160 @@ def review_file(folder: Path, name: str) -> Path:
     return path
 
 
-def ours(path: Path, ranking: str, stopping: str = "") -> tuple[list[Usage], list[str]]:
+def ours(path: Path, ranking: str, stopping: str = "", program: Sequence[str] = NOW) -> Timing:
     store = path.with_name(f"{next(_numbers)}.duckdb")
     common = ("--jobs", 1, "--db", store)
-    usages = [measure(TARSTOP, "rank", path, *ranking.split(), *common)]
+    usages = [measure(*program, "rank", path, *ranking.split(), *common)]
     if stopping:
-        usages.append(measure(TARSTOP, "stop", *stopping.split(), *common))
-    with duckdb.connect(store, read_only=True) as connection:
-        query = "SELECT string_agg(label, '' ORDER BY position) FROM screened GROUP BY trace_id"
-        return usages, [labels for (labels,) in connection.sql(query).fetchall()]
+        usages.append(measure(*program, "stop", *stopping.split(), *common))
+    query = "SELECT string_agg(label, '' ORDER BY position) FROM screened GROUP BY trace_id"
+    orders = sql(query, db=store).to_series().to_list()
+    return Timing(sum(u.cpu_seconds for u in usages), max(u.peak_mb for u in usages), orders, store)
 
 
-def report(title: str, usages: list[Usage], orders: list[str]) -> float:
-    found = [np.flatnonzero(np.array(list(order), int)) + 1 for order in orders]
-    effort = np.mean([at[-(len(at) // 20) - 1] for at in found]) / len(orders[0])
-    seconds, peak = sum(u.cpu_seconds for u in usages), max(u.peak_mb for u in usages)
-    print(f"  {title:10}{seconds:8.1f} CPU s{peak:7.0f} MB   effort to 95% recall {effort:.3f}")
-    return seconds
+def theirs(name: str, package: str, script: str, path: Path, repeats: int = 1) -> Timing:
+    usage = measure(peer(name, package) / "python", "-c", script, path, repeats)
+    return Timing(usage.cpu_seconds, usage.peak_mb, usage.output.split()[-repeats:])
 
 
-def compare(title: str, own: tuple, name: str, usages: list[Usage], orders: list[str]) -> None:
-    print(title)
-    ratio = report(name, usages, orders) / report("tarstop", *own)
-    print(f"  {ratio:.1f} times as fast", flush=True)
+def median_of_three(run: Callable[..., Timing], *arguments: object) -> Timing:
+    return sorted((run(*arguments) for _ in range(3)), key=lambda timing: timing.seconds)[1]
+
+
+def compared(work: str, own: Timing, name: str, other: Timing) -> dict[str, object]:
+    return {
+        "Work": work,
+        "Records": f"{len(own.orders[0]):,}",
+        "Compared with": name,
+        "Their time": f"{other.seconds:.1f} s",
+        "Our time": f"{own.seconds:.1f} s",
+        "Ratio": f"{other.seconds / own.seconds:.1f}",
+        "Their effort": f"{other.effort:.2f}",
+        "Our effort": f"{own.effort:.2f}",
+    }
 
 
 def cal(folder: Path) -> None:
-    python = peer("tarexp", "tarexp") / "python"
-    for name in ("Nagtegaal_2019", "Hall_2012"):
+    rows = []
+    for name in ("Hall_2012", "Nagtegaal_2019"):
         path = review_file(folder, name)
-        for repeats in (1, 3, 10):
-            theirs = measure(python, "-c", TAREXP, path, repeats)
-            own = ours(path, f"--protocol cal --repeats {repeats}")
-            title = f"cal, {name}, {repeats} repeats"
-            compare(title, own, "TARexp", [theirs], theirs.output.split()[-repeats:])
+        for repeats, work in ((1, "One repeat"), (3, "Three repeats")):
+            ranking = f"--protocol cal --repeats {repeats}"
+            own = median_of_three(ours, path, ranking)
+            other = median_of_three(theirs, "tarexp", "tarexp", TAREXP, path, repeats)
+            rows.append(compared(work, own, "TARexp", other))
+            if repeats == 1:
+                program = (sys.executable, "-c", WITH_THEIR_TFIDF)
+                other = median_of_three(ours, path, ranking, "", program)
+                rows.append(compared(work, own, "ours with scikit-learn's TF-IDF", other))
+    rows.append(_svm(review_file(folder, "Nagtegaal_2019")))
+    write_results(
+        "cal",
+        f"""# The protocol `cal` beside its peers
+
+CPU time of whole processes that read a CSV file and screen it to the last record; ours also writes
+the store. Each time is the median of three runs, except in the last row. Effort is the share
+screened to reach 95% recall; the programs start from different records, so it differs by chance.
+
+{markdown(rows)}
+
+One repeat on a small review is nearly all start-up: loading libraries, reading the file and making
+the store.""",
+    )
+
+
+def _svm(path: Path) -> dict[str, object]:
+    tools, project = peer("asreview", "asreview"), path.with_suffix(".asreview")
+    options = "--n-prior-included 1 --n-prior-excluded 1 --prior-seed 1 --seed 1 --n-stop -1"
+    usage = measure(tools / "asreview", "simulate", path, *options.split(), "--output", project)
+    orders = measure(tools / "python", "-c", ASREVIEW_LABELS, project).output.split()
+    own = ours(path, "--protocol cal --models svm --option batch=1 --repeats 1")
+    other = Timing(usage.cpu_seconds, usage.peak_mb, orders)
+    return compared("An SVM after every record", own, "ASReview", other)
 
 
 def committee(folder: Path) -> None:
-    for name in ("Nagtegaal_2019", "van_de_Schoot_2018"):
+    rows = []
+    for name in ("Cohen_2006_BetaBlockers", "van_de_Schoot_2018"):
         path = review_file(folder, name)
-        theirs = measure(peer("allib", "python-allib") / "python", "-c", ALLIB, path)
-        own = ours(path, "--protocol chao --repeats 1", "--method CHAO --grid --every 10")
-        compare(f"committee, {name}", own, "allib", [theirs], theirs.output.split()[-1:])
+        own, other = ours(path, COMMITTEE, ESTIMATORS), theirs("allib", "python-allib", ALLIB, path)
+        rows.append(compared("Ranking and estimators", own, "python-allib", other))
+    path = review_file(folder, "Cohen_2006_BetaBlockers")
+    other = ours(path, COMMITTEE, program=(sys.executable, "-c", WITH_THEIR_FOREST))
+    rows.append(
+        compared("Ranking", ours(path, COMMITTEE), "ours with scikit-learn's forest", other)
+    )
+    write_results(
+        "committee",
+        f"""# The committee beside python-allib
+
+CPU time of one simulation of the protocol `chao`, to the last record, with an estimate after every
+10 records. Our time covers two commands, `tar rank` and `tar stop`, and both estimators. allib ran
+without Rivest's, which needs R. Effort is the share screened to reach 95% recall in this one run.
+
+{markdown(rows)}
+
+Our LightGBM member grows 25 trees where allib's grows 100.
+[The results stay the same](committee-trees.md).""",
+    )
 
 
-def svm(folder: Path) -> None:
-    tools, path = peer("asreview", "asreview"), review_file(folder, "Nagtegaal_2019")
-    project = folder / "simulation.asreview"
-    options = "--n-prior-included 1 --n-prior-excluded 1 --prior-seed 1 --seed 1 --n-stop -1"
-    theirs = measure(tools / "asreview", "simulate", path, *options.split(), "--output", project)
-    labels = measure(tools / "python", "-c", ASREVIEW_LABELS, project).output.split()
-    own = ours(path, "--protocol cal --models svm --option batch=1 --repeats 1")
-    compare(f"an SVM after every record, {path.stem}", own, "asreview", [theirs], labels)
+def trees(folder: Path) -> None:
+    reviews = folder / "reviews"
+    reviews.mkdir()
+    for file in sorted((SHARED / "data/reviews").iterdir()):
+        labels = pl.read_parquet(file, columns=["label"])["label"]
+        if 500 <= len(labels) <= 1500 and labels.sum() >= 25 and file.stem not in TUNED_ON:
+            review_file(reviews, file.stem)
+    query = """
+        SELECT avg(n_optimal / n_total) AS "Effort to 95% recall",
+            avg(effort) AS "Effort when CHAO stops", avg(recall) AS "Recall when CHAO stops"
+        FROM stops GROUP BY review ORDER BY review"""
+    before, now = (
+        sql(query, db=ours(reviews, "--protocol chao --repeats 2", "--method CHAO", program).store)
+        for program in ((*released(), "-m", "tarstop"), NOW)
+    )
+    rows = [
+        {
+            "Mean": name,
+            "100 trees": f"{before[name].mean():.3f}",
+            "25 trees": f"{now[name].mean():.3f}",
+            "Difference": gap(now[name], before[name]),
+        }
+        for name in now.columns
+    ]
+    write_results(
+        "committee-trees",
+        f"""# The committee with fewer boosted trees
+
+The first release gave LightGBM its default of 100 trees; the committee now grows 25 that learn four
+times as fast. Both ran on {now.height} real reviews of 500 to 1,500 records, twice each and from
+the same starts. The number 25 was chosen on other reviews. Effort is a share of the review, and
+CHAO has its default setting. Differences are paired by review, with 95% intervals.
+
+{markdown(rows)}""",
+    )
 
 
-def memory(folder: Path) -> None:
+def autostop(folder: Path) -> None:
     path = folder / "synthetic.csv"
     synthetic_review(15_000).records.write_csv(path)
-    print("autostop and its rule's whole grid, 15,000 synthetic records")
-    report("tarstop", *ours(path, "--protocol autostop --repeats 1", "--method AUTOSTOP --grid"))
+    timing = ours(path, "--protocol autostop --repeats 1", "--method AUTOSTOP --grid")
+    write_results(
+        "autostop",
+        f"""# AutoStop on a large review
+
+On 15,000 synthetic records, one simulation and the whole grid of the rule AUTOSTOP take
+{timing.seconds:.1f} s of CPU time and {timing.peak_mb:.0f} MB.""",
+    )
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cal, committee, svm, memory)}
+    parts = {part.__name__: part for part in (cal, committee, trees, autostop)}
     with tempfile.TemporaryDirectory() as name:
         small = Path(name, "small.csv")
         synthetic_review(150).records.write_csv(small)
-        ours(small, "--protocol chao --repeats 1", "--method CHAO --grid")  # fills numba's cache
+        ours(small, COMMITTEE, ESTIMATORS)  # fills numba's cache
         ours(small, "--protocol autostop --repeats 1", "--method AUTOSTOP --grid")
         for part in sys.argv[1:] or parts:
             parts[part](Path(name))

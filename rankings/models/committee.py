@@ -1,7 +1,7 @@
 """The classifiers of Bron et al.'s committee, and how their training records are resampled."""
 
 import math
-from typing import Any, Protocol
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,21 +11,15 @@ from scipy.special import logit
 from ..corpus import Corpus
 from ..features.words import word_tfidf
 from .forest import Indices, Values, forest_votes
-from .model import Rows, Scores
+from .model import Model, Params, Scores, Task
 
 Labels = NDArray[np.int8]
 Copies = NDArray[np.int64]
 
+TERMS = 3000
 LEAF_RECORDS = 20
-
-
-class Classifier(Protocol):
-    name: str
-    params: dict[str, Any]
-
-    def log_odds(self, corpus: Corpus, train: Rows, labels: Labels, copies: Copies) -> Scores:
-        """Of all records. Each training record counts `copies` times."""
-        ...
+TOTAL_LEARNING_RATE = 10  # LightGBM's default is 100 trees at 0.1 each
+LEAST_VOTE = 1e-6  # keeps the log odds of a unanimous forest finite
 
 
 def class_weights(includes: int, excludes: int) -> tuple[float, float]:
@@ -45,33 +39,63 @@ def resampled(labels: Labels, rng: np.random.Generator) -> Copies:
     return copies
 
 
-class NaiveBayes:
-    name = "naive_bayes"
+class NaiveBayes(Model):
+    """Multinomial naive Bayes on single words."""
 
-    def __init__(self, terms: int) -> None:
-        self.params: dict[str, Any] = {"alpha": 3.822, "terms": terms}
+    defaults: ClassVar[Params] = {"alpha": 3.822, "terms": TERMS}
 
-    def log_odds(self, corpus: Corpus, train: Rows, labels: Labels, copies: Copies) -> Scores:
-        features = corpus.features(word_tfidf, self.params["terms"])
-        by_class = np.array([copies * (1 - labels), copies * labels], float)
-        counts = by_class @ features[train] + self.params["alpha"]
-        exclude, include = np.log(counts / counts.sum(axis=1, keepdims=True))
-        return features @ (include - exclude) + logit(by_class[1].sum() / copies.sum())
+    def score(self, task: Task, params: Params) -> Scores:
+        from sklearn.naive_bayes import MultinomialNB
+
+        words = task.corpus.features(word_tfidf, params["terms"])
+        if not words.nnz:
+            return _base_rate(task)
+        bayes = MultinomialNB(alpha=params["alpha"]).fit(words[task.train], task.labels)
+        exclude, include = bayes.predict_joint_log_proba(words)[task.test].T
+        return include - exclude
 
 
-class Forest:
-    name = "random_forest"
+class Forest(Model):
+    """A random forest on single words."""
 
-    def __init__(self, terms: int, rng: np.random.Generator) -> None:
-        self.params: dict[str, Any] = {"trees": 100, "terms_per_split": 10, "terms": terms}
-        self._rng = rng
+    defaults: ClassVar[Params] = {"trees": 100, "terms_per_split": 10, "terms": TERMS}
 
-    def log_odds(self, corpus: Corpus, train: Rows, labels: Labels, copies: Copies) -> Scores:
-        columns = corpus.features(_falling_columns, self.params["terms"])
-        bags = self._rng.multinomial(copies.sum(), copies / copies.sum(), self.params["trees"])
-        seed = int(self._rng.integers(2**31))
-        tries = self.params["terms_per_split"]
-        return logit(forest_votes(*columns, len(corpus), train, labels, bags, tries, seed))
+    def score(self, task: Task, params: Params) -> Scores:
+        columns = task.corpus.features(_falling_columns, params["terms"])
+        train, first, copies = np.unique(task.train, return_index=True, return_counts=True)
+        rng = np.random.default_rng(task.seed)
+        bags = rng.multinomial(copies.sum(), copies / copies.sum(), params["trees"])
+        labels, tries = task.labels[first], params["terms_per_split"]
+        votes = forest_votes(*columns, len(task.corpus), train, labels, bags, tries, task.seed)
+        return logit(votes[task.test].clip(LEAST_VOTE, 1 - LEAST_VOTE))
+
+
+class Boosting(Model):
+    """LightGBM on single words. For speed it has fewer bins, and fewer trees that learn faster."""
+
+    defaults: ClassVar[Params] = {"trees": 25, "max_bin": 15, "terms": TERMS}
+
+    def score(self, task: Task, params: Params) -> Scores:
+        from .boosting import REPRODUCIBLE, lightgbm
+
+        words = task.corpus.features(word_tfidf, params["terms"])
+        # LightGBM would drop the terms too rare to fill a leaf, but only after paying for them.
+        usable = np.flatnonzero(np.bincount(words[task.train].indices) >= LEAF_RECORDS)
+        if not len(usable):
+            return _base_rate(task)
+        features = sparse.csr_matrix(words[:, usable])
+        options = REPRODUCIBLE | {
+            "learning_rate": TOTAL_LEARNING_RATE / params["trees"],
+            "max_bin": params["max_bin"],
+            "min_data_in_leaf": LEAF_RECORDS,
+        }
+        data = lightgbm.Dataset(features[task.train], task.labels)
+        booster = lightgbm.train(options, data, params["trees"], keep_training_booster=True)
+        return np.asarray(booster.predict(features, raw_score=True, num_threads=1))[task.test]
+
+
+def _base_rate(task: Task) -> Scores:
+    return np.full(len(task.test), logit(task.labels.mean()))
 
 
 def _falling_columns(corpus: Corpus, terms: int) -> tuple[Indices, Indices, Values]:
@@ -84,35 +108,3 @@ def _falling_columns(corpus: Corpus, terms: int) -> tuple[Indices, Indices, Valu
         matrix.indices[order].astype(np.uint32),
         np.asarray(matrix.data, np.float32)[order],
     )
-
-
-class Boosting:
-    """LightGBM's defaults, but for fewer bins: most of a word's values are zero anyway."""
-
-    name = "lightgbm"
-
-    def __init__(self, terms: int) -> None:
-        self.params: dict[str, Any] = {"max_bin": 15, "terms": terms}
-
-    def log_odds(self, corpus: Corpus, train: Rows, labels: Labels, copies: Copies) -> Scores:
-        import lightgbm
-
-        words, rows = corpus.features(word_tfidf, self.params["terms"]), train.repeat(copies)
-        # LightGBM would drop the terms too rare to fill a leaf, but only after paying for them.
-        usable = np.flatnonzero(np.bincount(words[rows].indices) >= LEAF_RECORDS)
-        if not len(usable):
-            return np.full(len(corpus), logit(np.average(labels, weights=copies)))
-        features = sparse.csr_matrix(words[:, usable])
-        options = {
-            "objective": "binary",
-            "max_bin": self.params["max_bin"],
-            "min_data_in_leaf": LEAF_RECORDS,
-            "force_row_wise": True,
-            "enable_bundle": False,
-            "deterministic": True,
-            "num_threads": 1,
-            "verbosity": -1,
-        }
-        data = lightgbm.Dataset(features[rows], labels.repeat(copies))
-        booster = lightgbm.train(options, data, keep_training_booster=True)
-        return np.asarray(booster.predict(features, raw_score=True, num_threads=1))

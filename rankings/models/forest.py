@@ -6,14 +6,15 @@ entries. All records go down the tree as it grows, so no tree is kept.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from ...stopping.statistics.compiled import kernel
 
 Indices = NDArray[np.uint32]
 Values = NDArray[np.float32]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def forest_votes(
     starts: Indices,
     records: Indices,
@@ -91,7 +92,7 @@ def forest_votes(
     return votes / len(bags)
 
 
-@njit(cache=True)
+@kernel
 def _only(
     wanted: NDArray[np.bool_], starts: Indices, records: Indices, values: Values
 ) -> tuple[Indices, Indices, Values]:

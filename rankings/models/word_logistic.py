@@ -1,13 +1,14 @@
 """Logistic regression with C = 1 on single words: the classifier of the published protocols."""
 
+from typing import ClassVar
+
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from ..corpus import Corpus, as_solver_input
 from ..features.words import word_tfidf
-from .linear import fit_linear
-from .model import Rows, Scores
+from .linear import fit_linear, linear_scores
+from .model import Model, Params, Scores, Task
 
 # The solver penalises the intercept like any weight. A larger constant column frees it more, but
 # takes more passes.
@@ -15,29 +16,19 @@ INTERCEPT = 3.0
 TOLERANCE = 0.03
 
 
-class WordLogistic:
+class WordLogistic(Model):
     """Each fit starts from the last one. `terms` is as in `word_tfidf`."""
 
-    name = "logistic"
+    defaults: ClassVar[Params] = {"C": 1, "terms": 0}
 
-    def __init__(self, n_total: int, terms: int) -> None:
-        self.params = {"C": 1, "terms": terms}
-        self._slack = np.zeros(n_total)
-
-    def log_odds(
-        self,
-        corpus: Corpus,
-        train: Rows,
-        labels: NDArray[np.int8],
-        copies: NDArray[np.int64] | None = None,
-    ) -> Scores:
-        """Of all records. Each training record counts `copies` times, by default once."""
-        features = corpus.features(_with_intercept, self.params["terms"])
-        costs = np.ones(len(train)) if copies is None else copies.astype(float)
+    def score(self, task: Task, params: Params) -> Scores:
+        features = task.corpus.features(_with_intercept, params["terms"])
+        costs = np.full(len(task.train), float(params["C"]))
+        slack = task.memory.setdefault("slack", np.zeros(len(task.corpus)))
         weights = fit_linear(
-            features, train, labels, costs, self._slack, logistic=True, tolerance=TOLERANCE
+            features, task.train, task.labels, costs, slack, logistic=True, tolerance=TOLERANCE
         )
-        return features @ weights
+        return linear_scores(features, weights, task.test)
 
 
 def _with_intercept(corpus: Corpus, terms: int) -> sparse.csr_array:

@@ -8,6 +8,7 @@ from scipy.special import expit
 from ...stopping import Parameter
 from ..models.word_logistic import WordLogistic
 from ..screening import SimulatedScreening
+from .learner import Learner
 from .start import KnownExcludes, KnownStart
 
 Terms = Annotated[int, Parameter("most frequent words to use; 0 for all", at_least=0)]
@@ -40,7 +41,7 @@ class AutoTar(KnownStart):
 
     def start(self, screening: SimulatedScreening) -> None:
         super().start(screening)
-        self.model = WordLogistic(len(screening.corpus), self.terms)
+        self.learner = Learner("logistic", WordLogistic(), {"terms": self.terms})
         self.batches = GrowingBatch(self.first_batch)
 
     def step(self, screening: SimulatedScreening) -> None:
@@ -51,6 +52,6 @@ class AutoTar(KnownStart):
         presumed = screening.sample()[:PRESUMED_EXCLUDES]
         train = np.append(screening.order, presumed)
         labels = np.pad(screening.labels, (0, len(presumed)))
-        probabilities = expit(self.model.log_odds(screening.corpus, train, labels))
-        screening.add_round(self.model.name, self.model.params | params, probabilities)
+        probabilities = expit(self.learner.scores(screening.corpus, train, labels))
+        screening.add_round(self.learner.name, self.learner.params | params, probabilities)
         return probabilities

@@ -9,6 +9,7 @@ from ...stopping import Parameter
 from ..models.model import Rows, Scores
 from ..models.word_logistic import WordLogistic
 from ..screening import SimulatedScreening
+from .learner import Learner
 from .protocol import Models
 from .selecting import Selecting
 from .start import KnownStart
@@ -38,7 +39,7 @@ class Cal(KnownStart, Selecting):
 
     def start(self, screening: SimulatedScreening) -> None:
         super().start(screening)
-        self.plain = WordLogistic(len(screening.corpus), terms=0)
+        self.plain = Learner("logistic", WordLogistic(), {})
         self.use(self.models, screening)
 
     def use(self, models: Models, screening: SimulatedScreening) -> None:
@@ -52,12 +53,12 @@ class Cal(KnownStart, Selecting):
         return screening.ranked(raw)[: self.batch]
 
     def train(self, screening: SimulatedScreening) -> Scores:
-        """Raw scores of all records. Of many small rounds, only some leave a snapshot."""
+        """Refit, and score all records. Of many small rounds, only some leave a snapshot."""
         n_seen, corpus, labels = screening.n_seen, screening.corpus, screening.labels
         if keep := n_seen >= self.next_snapshot:
             self.next_snapshot = n_seen + min(n_seen // 10, max(25, len(corpus) // 500))
         if self.selection is None or labels.all():
-            raw = self.plain.log_odds(corpus, screening.order, labels)
+            raw = self.plain.scores(corpus, screening.order, labels)
             if keep:
                 screening.add_round(self.plain.name, self.plain.params, expit(raw))
             return raw

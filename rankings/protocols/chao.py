@@ -1,30 +1,33 @@
 from collections import deque
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Annotated
 
 import numpy as np
 from scipy.special import expit
 
+from ...data.review import Review
 from ...stopping import Parameter
 from ...stopping.designs import MEMBERS
-from ..models.committee import Boosting, Classifier, Forest, NaiveBayes, resampled
+from ..models.committee import TERMS, Boosting, Forest, NaiveBayes, resampled
 from ..models.word_logistic import WordLogistic
 from ..screening import SimulatedScreening
 from .autotar import FirstBatch, GrowingBatch, Terms
+from .learner import Learner
 from .start import KnownStart
 
 
 class Member:
-    """Learns only from the records that it proposed. Without a classifier it picks at random."""
+    """Learns only from the records that it proposed. Without a learner it picks at random."""
 
-    def __init__(self, classifier: Classifier | None, n_total: int, first_batch: int) -> None:
-        self.classifier = classifier
+    def __init__(self, learner: Learner | None, n_total: int, first_batch: int) -> None:
+        self.learner = learner
         self.held = np.zeros(n_total, bool)
         self.batches = GrowingBatch(first_batch)
         self.batch: deque[tuple[int, float]] = deque()
 
     def propose(self, screening: SimulatedScreening) -> tuple[int, float]:
-        """A record and its probability."""
+        """Return the next record of its batch, and that record's probability."""
         if not self.batch:
             # Ties are broken afresh: an order in common would pass for agreement between members.
             others = screening.rng.permutation(np.flatnonzero(~self.held))
@@ -36,12 +39,12 @@ class Member:
     def _train(self, screening: SimulatedScreening) -> np.ndarray:
         own = self.held[screening.order]
         train, labels = screening.order[own], screening.labels[own]
-        if self.classifier is None or len(np.unique(labels)) < 2:
+        if self.learner is None or len(np.unique(labels)) < 2:
             return np.full(len(self.held), np.nan)
-        copies = resampled(labels, screening.rng)
-        used = copies > 0
-        raw = self.classifier.log_odds(screening.corpus, train[used], labels[used], copies[used])
-        screening.add_round(self.classifier.name, self.classifier.params, expit(raw))
+        copies, seed = resampled(labels, screening.rng), int(screening.rng.integers(2**31))
+        train, labels = train.repeat(copies), labels.repeat(copies)
+        raw = self.learner.scores(screening.corpus, train, labels, seed)
+        screening.add_round(self.learner.name, self.learner.params, expit(raw))
         return raw
 
 
@@ -50,23 +53,31 @@ class Committee(KnownStart):
     """Five members take turns at random, each with a labelled set of its own (Bron et al.)."""
 
     name = "chao"
+    version = 2
 
     known_includes: Annotated[int, Parameter("includes to deal out", at_least=MEMBERS)] = MEMBERS
     known_excludes: Annotated[int, Parameter("excludes to deal out", at_least=MEMBERS)] = MEMBERS
     first_batch: FirstBatch = 1
-    terms: Terms = 3000
+    terms: Terms = TERMS
+    boosted_trees: Annotated[int, Parameter("LightGBM's trees; the paper has 100", at_least=10)] = (
+        Boosting.defaults["trees"]
+    )
+
+    def check(self, review: Review) -> None:
+        super().check(review)
+        import_module("..models.boosting", __package__)  # which says so if it cannot be loaded
 
     def start(self, screening: SimulatedScreening) -> None:
         super().start(screening)
-        n_total, rng = len(screening.corpus), screening.rng
-        classifiers = (
-            NaiveBayes(self.terms),
-            WordLogistic(n_total, self.terms),
-            Forest(self.terms, rng),
-            Boosting(self.terms),
+        words = {"terms": self.terms}
+        learners = (
+            Learner("naive_bayes", NaiveBayes(), words),
+            Learner("logistic", WordLogistic(), words),
+            Learner("random_forest", Forest(), words),
+            Learner("lightgbm", Boosting(), words | {"trees": self.boosted_trees}),
             None,
         )
-        self.members = [Member(model, n_total, self.first_batch) for model in classifiers]
+        self.members = [Member(each, len(screening.corpus), self.first_batch) for each in learners]
         # No starting record goes to two members, which would count as a recapture.
         labels = screening.labels
         turns = (np.where(labels, labels.cumsum(), (1 - labels).cumsum()) - 1) % MEMBERS

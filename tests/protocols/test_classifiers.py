@@ -18,6 +18,7 @@ from tarstop.rankings.corpus import Corpus
 from tarstop.rankings.features.words import word_tfidf
 from tarstop.rankings.models.committee import Boosting, Forest, NaiveBayes, class_weights, resampled
 from tarstop.rankings.models.word_logistic import WordLogistic
+from tarstop.rankings.protocols.learner import Learner
 
 TERMS = 500
 
@@ -29,13 +30,13 @@ def corpus_and_labels():
     return corpus, review.labels[corpus.file_rows]
 
 
-def probabilities(ours, theirs, corpus, labels):
-    """Of both classifiers, trained on the same resampled records."""
+def probabilities(ours, theirs, corpus, labels, **params):
+    """Train both classifiers on the same resampled records, and score all records with each."""
     copies = resampled(labels[:200], np.random.default_rng(0))
-    train = np.flatnonzero(copies)
-    features, rows = word_tfidf(corpus, TERMS), train.repeat(copies[train])
+    features, rows = word_tfidf(corpus, TERMS), np.arange(200).repeat(copies)
     expected = theirs.fit(features[rows], labels[rows]).predict_proba(features)[:, 1]
-    return expit(ours.log_odds(corpus, train, labels[train], copies[train])), expected
+    learner = Learner("ours", ours, {"terms": TERMS} | params)
+    return expit(learner.scores(corpus, rows, labels[rows])), expected
 
 
 @pytest.mark.parametrize(("terms", "options"), [(0, {"max_df": 0.9}), (10**6, {"min_df": 2})])
@@ -47,30 +48,26 @@ def test_features(corpus_and_labels, terms, options):
 
 
 def test_logistic_regression(corpus_and_labels):
-    pair = WordLogistic(400, TERMS), LogisticRegression(tol=1e-8)
+    pair = WordLogistic(), LogisticRegression(tol=1e-8)
     ours, expected = probabilities(*pair, *corpus_and_labels)
     assert ours == pytest.approx(expected, abs=0.01)
 
 
 def test_naive_bayes(corpus_and_labels):
-    ours, expected = probabilities(
-        NaiveBayes(TERMS), MultinomialNB(alpha=3.822), *corpus_and_labels
-    )
+    ours, expected = probabilities(NaiveBayes(), MultinomialNB(alpha=3.822), *corpus_and_labels)
     assert ours == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.filterwarnings("ignore:Converting data")
 def test_boosting(corpus_and_labels):
     theirs = LGBMClassifier(max_bin=15, n_jobs=1, verbose=-1)
-    ours, expected = probabilities(Boosting(TERMS), theirs, *corpus_and_labels)
+    ours, expected = probabilities(Boosting(), theirs, *corpus_and_labels, trees=100)
     assert ours == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_forest_differs_from_scikit_learns_only_by_chance(corpus_and_labels):
-    forest = Forest(TERMS, np.random.default_rng(0))
-    forest.params["trees"] = 1000
     theirs = RandomForestClassifier(1000, max_features=10, random_state=0)
-    ours, expected = probabilities(forest, theirs, *corpus_and_labels)
+    ours, expected = probabilities(Forest(), theirs, *corpus_and_labels, trees=1000)
     # Each tree's vote is 0 or 1, so the difference of two forests has a known variance.
     chance = 2 * (expected * (1 - expected)).mean() / 1000
     assert ((ours - expected) ** 2).mean() < 1.3 * chance

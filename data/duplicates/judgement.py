@@ -85,9 +85,13 @@ class _Comparison:
             return "same abstract"
         if self.authors is False or self.years_apart > 1:
             return None
-        elsewhere = False in (self.doi, self.pmid, self.volume, self.issue, self.pages)
+        on_other_pages = False in (self.volume, self.issue, self.pages)
+        elsewhere = on_other_pages or False in (self.doi, self.pmid)
         if self.titles >= Titles.RESPELLED:
-            is_likely = self.is_distinctive or (not elsewhere and (self.is_telling or self.authors))
+            if self.is_telling:
+                is_likely = self.is_distinctive or not on_other_pages
+            else:
+                is_likely = self.authors and not elsewhere
             return "same title" if is_likely else None
         if self.titles >= Titles.SIMILAR and self.is_telling and not elsewhere:
             short, long = sorted((len(self.a.letters), len(self.b.letters)))

@@ -17,6 +17,10 @@ _ACCENTS = {
     "k": "\u0328",
 }  # fmt: skip
 _ACCENTED = re.compile(r"""\\([`'^~=."]|[urHvck](?=[ {])) ?\{?\\?([A-Za-z])""")
+_SIGNS = {"greater": ">", "less": "<", "bar": "|", "quotedbl": '"', "endash": "–", "emdash": "—"}
+_SPELLED = re.compile(rf"\\text({'|'.join(_SIGNS)})\b")
+# Braces around a quotation are text: Rayyan writes its votes so.
+_MARKUP = re.compile(r"""\\([&%$#_{}])|(\{"[^{}]*=>[^{}]*\})|[{}]""")
 
 # The library reports each block that it cannot parse, with its text. So do we, without.
 logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)
@@ -41,6 +45,7 @@ def _record(entry: Entry) -> dict[str, str]:
     values: dict[str, list[str]] = {}
     for field in entry.fields:
         name = field.key.lower().strip("^*") or "field"  # Polars reads those as patterns
+        name = "notes" if name == "annote" else name  # where Zotero and Mendeley keep notes
         values.setdefault(name, []).append(_plain(str(field.value)))
     # `key` is also a field, by which entries without an author are sorted.
     if "key" in values:
@@ -52,4 +57,5 @@ def _record(entry: Entry) -> dict[str, str]:
 def _plain(value: str) -> str:
     """Spell out accents, and drop protective braces and the backslashes of escaped punctuation."""
     value = _ACCENTED.sub(lambda m: unicodedata.normalize("NFC", m[2] + _ACCENTS[m[1]]), value)
-    return " ".join(re.sub(r"\\([&%$#_{}])|[{}]", r"\1", value).split())
+    value = _SPELLED.sub(lambda match: _SIGNS[match[1]], value)
+    return " ".join(_MARKUP.sub(r"\1\2", value).split())

@@ -4,6 +4,7 @@ import polars as pl
 
 from . import columns
 from .columns import plain
+from .source import tidy
 
 # For each field, the columns and RIS tags that hold it, the best first.
 CITATION = {
@@ -27,7 +28,7 @@ CITATION = {
         "art_no", "art_number", "c7", "ar",
     ),
     "url": ("url", "ur", "link", "full_text_link"),
-    "keywords": ("keywords", "author_keywords", "citation_keywords", "kw", "de"),
+    "keywords": ("keywords", "kw", "author_keywords", "citation_keywords", "de"),
     "type": (
         "type", "publication_type", "document_type", "type_of_work", "m3", "dt", "item_type",
         "reference_type", "type_of_reference", "entrytype", "ty",
@@ -58,13 +59,14 @@ def read_citations(table: pl.DataFrame) -> pl.DataFrame:
     last_page = pl.when(~pages.str.contains("-", literal=True)).then("last_page")
     authors = pl.col("authors").str.replace_all("\n", "; ", literal=True)
     is_bibtex = ~authors.str.contains(";", literal=True)
-    return found.with_columns(
+    citations = found.with_columns(
         pl.col("year").str.extract(r"(?:^|\D)(1[5-9]\d\d|2[01]\d\d)"),
         pl.col("keywords", "type").str.replace_all("\n", "; ", literal=True),
         pl.col("journal", "url", "volume", "issue").str.extract(r"(.*)"),
         authors=pl.when(is_bibtex).then(authors.str.replace_all(" and ", "; ")).otherwise(authors),
         pages=pl.coalesce(pages + "-" + last_page, pages),
-    ).select(*CITATION)
+    )
+    return tidy(citations.select(*CITATION))
 
 
 def _first_filled(table: pl.DataFrame, names: tuple[str, ...]) -> pl.Expr:

@@ -149,7 +149,10 @@ def with_own_notes(record: dict[str, str]) -> dict[str, str]:
         if "tarstop[" in (notes := record.get(tag, "")):
             record[tag] = _OWN_NOTE.sub("", notes).strip()
             for name, value in _OWN_NOTE.findall(notes):
-                record[name.strip("^*") or "column"] = value  # Polars reads those as patterns
+                column = name.strip("^*") or "column"  # Polars reads those as patterns
+                # Another format's field may have the name of a tag that the record has too.
+                is_taken = record.get(column, "") not in ("", value.strip())
+                record[f"original {column}" if is_taken else column] = value.strip()
     return record
 
 

@@ -31,9 +31,16 @@ def other_fields(original: Mapping[str, str], row: Mapping[str, Any]) -> dict[st
     others = {}
     for name, value in original.items():
         shown = str(row.get(field_of(name) or name.lower()) or "")
-        if value != shown and not _words(value) <= _words(shown):
-            others[f"original {name}" if name in row or name.lower() in row else name] = value
+        if not says_all_of(shown, value):
+            while name in others or name in row or name.lower() in row:
+                name = f"original {name}"
+            others[name] = value
     return others
+
+
+def says_all_of(text: str, other: str) -> bool:
+    """Whether `text` has every word of `other`, however each is punctuated."""
+    return text == other or bool(text) and _words(other) <= _words(text)
 
 
 def _words(text: str) -> set[str]:

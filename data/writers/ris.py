@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from ..readers.tagged import own_note
-from .originals import field_of, other_fields
+from .originals import field_of, other_fields, says_all_of
 
 _TAGS = {
     "title": "TI", "authors": "AU", "year": "PY", "journal": "T2", "volume": "VL", "issue": "IS",
@@ -47,8 +47,10 @@ def _lines(row: Mapping[str, Any]) -> Iterator[Line]:
     tagged = {}
     if "TY" in original:  # the record came from RIS, so its tags stay as they were
         tagged = {name: original.pop(name) for name in list(original) if _TAG.fullmatch(name)}
-        for name in tagged:
-            values.pop(field_of(name) or "", None)
+        for field in values.keys() & map(field_of, tagged):
+            as_tagged = "\n".join(text for tag, text in tagged.items() if field_of(tag) == field)
+            if says_all_of(as_tagged, values[field]):
+                del values[field]
     yield "TY", tagged.pop("TY", None) or _kind(values.get("type", ""))
     if record_id := values.get("record_id"):
         yield "ID", record_id
@@ -77,7 +79,7 @@ def _column_lines(name: str, value: str) -> Iterator[Line]:
     elif name.lower() == "notes":  # where Rayyan and ASReview keep their votes
         yield from (("N1", part) for part in value.split("\n") if part.strip())
     else:
-        yield "N1", own_note(name, value)
+        yield "N1", own_note(name, value.replace("\n", "; "))
 
 
 def _kind(name: str) -> str:

@@ -31,9 +31,10 @@ def check_output(
         raise InputError(f"{path.name} must end in {endings}.")
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
-    if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
+    real = path.resolve()
+    if real.exists() and any(file.exists() and real.samefile(file) for file in inputs):
         raise InputError(f"{path} is also an input, and would be overwritten. Choose another name.")
-    folder = next(folder for folder in path.absolute().parents if folder.exists())
+    folder = next(folder for folder in real.parents if folder.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{path} cannot be written, since {folder} is not a writable folder.")
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tarstop.data.duplicates import read_searches
 from tarstop.data.errors import InputError
 
 SAMPLES = {
@@ -116,3 +117,37 @@ def test_no_damage_gives_a_traceback(read, sample, edits):
         summary = read(content).summary()
         kinds = ("included", "excluded", "maybe", "conflict", "unscreened")
         assert sum(summary[f"n_{kind}"] for kind in kinds) == summary["n_records"]
+
+
+CITED = {
+    "RIS": "TY  - JOUR\nT1  - Moths\nA1  - Ames, B\nA1  - Cole, D\nY1  - 2020//\nJF  - Notes\n"
+    "VL  - 4\nSP  - 10\nEP  - 19\nRN  - {note}\nER  -",
+    "MEDLINE": "PMID- 1\nIS  - 1234-5678\nTI  - Moths\nFAU - Ames, B\nAU  - Ames B\nFAU - Cole, D\n"
+    "DP  - 2020 May\nJT  - Notes\nVI  - 4\nPG  - 10-19\nGN  - {note}",
+    "EndNote tagged": "%0 Article\n%T Moths\n%A Ames, B\n%A Cole, D\n%D 2020\n%J Notes\n%V 4\n"
+    "%P 10-19\n%Z {note}",
+    "BibTeX": "@article{a, title={Moths}, author={Ames, B and Cole, D}, year=2020, journal={Notes},"
+    "\nvolume={4}, pages={10--19}, note={cited by 3}, note={{note}}}",
+    "EndNote XML": "<xml><record><titles><title>Moths</title><secondary-title>Notes"
+    "</secondary-title></titles><contributors><authors><author>Ames, B</author><author>Cole, D"
+    "</author></authors></contributors><dates><year>2020</year></dates><volume>4</volume><pages>"
+    "<style>10-19</style></pages><research-notes>{note}</research-notes></record></xml>",
+}
+
+
+@pytest.mark.parametrize("name", CITED)
+@pytest.mark.parametrize(
+    "note", ["ASReview_relevant", 'RAYYAN-INCLUSION: {"A"=>"Included", "B"=>"Included"}']
+)
+def test_every_format_gives_its_citation_and_its_votes(write, name, note):
+    record = read_searches([write(CITED[name].replace("{note}", note))])
+    assert record.select("authors", "year", "journal", "volume", "issue", "pages").rows() == [
+        ("Ames, B; Cole, D", "2020", "Notes", "4", None, "10-19")
+    ]
+    assert record["decision"].to_list() == ["include"]
+
+
+def test_any_bibtex_field_can_hold_the_decision(read):
+    text = "@article{a, title={Moths}, colrev_status={rev_included}}"
+    options = {"label_columns": ["colrev_status"], "include_codes": ["rev_included"]}
+    assert read(text, **options).count("include") == 1

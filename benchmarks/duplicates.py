@@ -1,0 +1,175 @@
+"""`tar data dedupe` beside bib-dedupe on real searches, and its speed on large ones."""
+
+import random
+import string
+import sys
+import tempfile
+import zlib
+from pathlib import Path
+
+import polars as pl
+from harness import SHARED, Usage, markdown, measure, peer, write_results
+
+FOLDER = SHARED / "data/duplicates"
+SEARCHES = ("haematology", "digital_work", "cytology_screening")
+TARSTOP = "from tarstop.cli import main; main()"
+BIB_DEDUPE = """
+import sys
+import pandas as pd
+from bib_dedupe.bib_dedupe import block, cluster, match, prep
+
+records = pd.read_csv(sys.argv[1])
+quiet = {"verbosity_level": 0, "cpu": 1}
+sets = cluster(match(block(prep(records.copy(), **quiet), **quiet), **quiet), verbosity_level=0)
+group = {record: min(ids) for ids in sets for record in ids}
+records.assign(group=[group.get(i, i) for i in records.ID])[["ID", "group"]].to_csv(sys.argv[2])
+"""
+MARKUP = ("<i>{}</i>", "<sub>{}</sub>", "&lt;b&gt;{}&lt;/b&gt;", "{{{}}}", "\\textit{{{}}}")
+CYRILLIC = "абцдефгхийклмнопщрстувшжыз"
+
+
+def ours(search: Path, scratch: Path) -> tuple[pl.DataFrame, Usage]:
+    outputs = ["--out", scratch / "clean.ris", "--groups", scratch / "groups.csv"]
+    usage = measure(sys.executable, "-c", TARSTOP, "data", "dedupe", search, *outputs)
+    return pl.read_csv(scratch / "groups.csv", infer_schema=False), usage
+
+
+def theirs(search: Path, scratch: Path) -> tuple[pl.DataFrame, Usage]:
+    python = peer("bib-dedupe", "bib-dedupe==0.11.0") / "python"
+    usage = measure(python, "-c", BIB_DEDUPE, search, scratch / "peer.csv")
+    return pl.read_csv(scratch / "peer.csv", infer_schema=False), usage
+
+
+def score(groups: pl.Series, studies: pl.Series) -> tuple[int, int, int]:
+    """The numbers of duplicates, of those found, and of studies lost in another's group."""
+    n_parts = pl.DataFrame({"group": groups, "study": studies}).n_unique()
+    return len(studies) - studies.n_unique(), len(studies) - n_parts, n_parts - groups.n_unique()
+
+
+def found(n_duplicates: int, n_found: int, n_false: int) -> dict[str, object]:
+    return {"Found": f"{n_found:,} ({n_found / n_duplicates:.1%})", "False merges": n_false}
+
+
+def records_of(name: str) -> pl.DataFrame:
+    records = pl.read_csv(FOLDER / f"{name}.csv", infer_schema=False)
+    truth = pl.read_csv(FOLDER / f"{name}.truth.csv")
+    return records.join(truth, on="ID", maintain_order="left")
+
+
+def accuracy(scratch: Path) -> tuple[str, str]:
+    rows, totals = [], {"tarstop": [], "bib-dedupe": []}
+    held_out = ""
+    for name in SEARCHES:
+        studies = records_of(name)["study"]
+        for tool, run in (("tarstop", ours), ("bib-dedupe", theirs)):
+            groups, usage = run(FOLDER / f"{name}.csv", scratch)
+            counts = score(groups["group"], studies)
+            totals[tool].append((len(studies), *counts, usage.cpu_seconds))
+            rows.append(accuracy_row(name, tool, *totals[tool][-1]))
+            if name == SEARCHES[-1]:
+                unseen = pl.Series([zlib.crc32(study.encode()) % 2 == 1 for study in studies])
+                n_duplicates, n_found, _ = score(
+                    groups["group"].filter(unseen), studies.filter(unseen)
+                )
+                held_out += f" {tool} finds {n_found} of its {n_duplicates} duplicates."
+    for tool, results in totals.items():
+        rows.append(accuracy_row("**All three**", tool, *map(sum, zip(*results, strict=True))))
+    return markdown(rows), held_out.strip()
+
+
+def accuracy_row(name, tool, n_records, n_duplicates, n_found, n_false, seconds):
+    row = {"Search": name, "Records": f"{n_records:,}", "Duplicates": f"{n_duplicates:,}"}
+    return row | {"Tool": tool, **found(n_duplicates, n_found, n_false), "CPU s": f"{seconds:.1f}"}
+
+
+def respelled(records: pl.DataFrame, alphabet: str) -> pl.DataFrame:
+    letters = dict(zip(string.ascii_lowercase, alphabet, strict=True))
+    text = pl.col("title", "author", "journal")
+    return records.with_columns(text.str.to_lowercase().str.replace_many(letters))
+
+
+def with_markup(records: pl.DataFrame) -> pl.DataFrame:
+    draw, titles = random.Random(0), []
+    for title in records["title"].fill_null(""):
+        words = title.split() or [""]
+        at = draw.randrange(len(words))
+        words[at] = draw.choice(MARKUP).format(words[at])
+        titles.append(" ".join(words))
+    return records.with_columns(title=pl.Series(titles))
+
+
+def altered(everything: pl.DataFrame, scratch: Path) -> str:
+    rows = []
+    for change, records in {
+        "None": everything,
+        "Markup around one word of every title": with_markup(everything),
+        "Titles, authors and journals in Cyrillic letters": respelled(everything, CYRILLIC),
+        "No DOIs": everything.drop("doi"),
+        "No volumes, issues or pages": everything.drop("volume", "number", "pages"),
+        "Titles and DOIs only": everything.select("ID", "title", "doi", "study"),
+    }.items():
+        records.drop("study").write_csv(scratch / "altered.csv")
+        groups, _ = ours(scratch / "altered.csv", scratch)
+        rows.append({"Change": change, **found(*score(groups["group"], records["study"]))})
+    return markdown(rows)
+
+
+def speed(everything: pl.DataFrame, scratch: Path) -> str:
+    rows, letters = [], string.ascii_lowercase
+    for n_copies in (1, 5, 20):
+        copies = [
+            respelled(everything, letters[n:] + letters[:n]).with_columns(
+                pl.col("ID", "doi") + f"-{n}"
+            )
+            for n in range(n_copies)
+        ]
+        pl.concat(copies).drop("study").write_csv(scratch / "large.csv")
+        groups, usage = ours(scratch / "large.csv", scratch)
+        figures = {"CPU s": f"{usage.cpu_seconds:.1f}", "Peak MB": f"{usage.peak_mb:,.0f}"}
+        rows.append({"Records": f"{groups.height:,}", **figures})
+    return markdown(rows)
+
+
+def main() -> None:
+    searches = [records_of(name).with_columns(pl.col("ID", "study") + name) for name in SEARCHES]
+    everything = pl.concat(searches, how="diagonal")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        table, held_out = accuracy(scratch)
+        text = f"""
+# Finding duplicates: measurements
+
+The three searches and their lists of duplicates come with bib-dedupe (MIT licence), from Rathbone
+et al. 2015 and Wagner 2024. They have no abstracts. A duplicate is a record beyond the first of
+its study. A false merge is a study that ends up in another study's group. Times are for the whole
+process on one thread; tarstop's include writing RIS.
+
+## Beside bib-dedupe 0.11
+
+{table}
+
+tarstop's rules were chosen on haematology, digital_work and half of the studies in
+cytology_screening, so the table is no independent test of them. The other half was held out:
+{held_out} bib-dedupe's authors test it on all three searches.
+
+The lists of duplicates count some corrections, meeting abstracts and sister trials as the same
+study as a paper. tarstop keeps those apart on purpose, and they are most of what it misses.
+
+## With altered records
+
+These are the three searches in one file, changed by the benchmark. The last two rows show what is
+lost when an export leaves fields out: a meeting abstract can then look just like the later paper.
+
+{altered(everything, scratch)}
+
+## Large searches
+
+These are synthetic copies of the three searches, each with its letters shifted in the alphabet.
+
+{speed(everything, scratch)}
+"""
+    write_results("duplicates", text)
+
+
+if __name__ == "__main__":
+    main()

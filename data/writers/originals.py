@@ -31,7 +31,7 @@ def other_fields(original: Mapping[str, str], row: Mapping[str, Any]) -> dict[st
     others = {}
     for name, value in original.items():
         shown = str(row.get(field_of(name) or name.lower()) or "")
-        if not says_all_of(shown, value):
+        if value != "-" and not says_all_of(shown, value):  # Rayyan's mark for no pages
             while name in others or name in row or name.lower() in row:
                 name = f"original {name}"
             others[name] = value

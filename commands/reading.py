@@ -33,6 +33,9 @@ class ReadingOptions(OptionGroup):
     order: Annotated[
         Text, Option(help="Column of times or positions, or 'rows' if rows are in order.")
     ] = None
+    ignored_columns: Annotated[Texts, Option("--ignore-column", help="A column to leave out.")] = (
+        None
+    )
     time_format: Annotated[Text, Option(help="Pattern of times, such as '%d/%m/%Y %H:%M'.")] = None
     encoding: Annotated[Text, Option(help="Encoding of a file that is not UTF-8.")] = None
     sheet: Annotated[Text, Option(help="Sheet of a workbook.")] = None
@@ -43,7 +46,9 @@ class ReadingOptions(OptionGroup):
     includes: Annotated[Files, Option(help="Another list: the includes.")] = None
     excludes: Annotated[Files, Option(help="Another list: the excludes.")] = None
     maybes: Annotated[Files, Option(help="Another list: the maybes.")] = None
-    unscreened: Annotated[Files, Option(help="Another list: the unscreened records.")] = None
+    unscreened: Annotated[Files, Option(help="Unscreened records: a list, or a later search.")] = (
+        None
+    )
 
 
 class ReadsFiles(CommandWithGroups):

@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -57,13 +58,21 @@ def _is_frame(source: Any) -> bool:
 
 
 def _review(frame: Frame, name: str | None, reading: ReadOptions | None) -> Review:
-    """Through a file, so that a frame's columns and labels mean just what a file's would."""
+    with saved(frame) as path:
+        review = read_review(path, reading)
+    # Reviews that share a name count as versions of one review.
+    return replace(review, name=name or f"frame_{review.fingerprint[:8]}", source="a data frame")
+
+
+@contextmanager
+def saved(frame: Frame) -> Generator[Path]:
+    """The frame as a file, so that its columns and labels mean just what a file's would."""
+    if not _is_frame(frame):
+        raise InputError(f"Give a path or a frame, not {type(frame).__name__}.")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "frame")
         if isinstance(frame, pl.DataFrame):
             frame.write_parquet(path)
         else:
             frame.to_csv(path, index=False)
-        review = read_review(path, reading)
-    # Reviews that share a name count as versions of one review.
-    return replace(review, name=name or f"frame_{review.fingerprint[:8]}", source="a data frame")
+        yield path

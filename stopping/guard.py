@@ -32,6 +32,8 @@ class Beginning(NamedTuple):
 
 def is_certain(screening: ScreeningSoFar, target: float) -> bool:
     """The target is met even if every record without a decision is an include."""
+    if screening.n_unresolved and not screening.n_unscreened:
+        return False  # there is nothing to stop, and only decisions to make
     n_open = screening.n_unscreened + screening.n_unresolved
     return bool(reaches(screening.n_included, target, screening.n_included + n_open))
 

@@ -104,7 +104,8 @@ def decode(
         )
     meanings = {value: codes[code] for value, code in values.items()}
     legend = [f"{quote(value)} = {meaning or 'unscreened'}" for value, meaning in meanings.items()]
-    legend += ["blank = unscreened"] * column.has_nulls()
+    if column.has_nulls():
+        legend.append("blank = unscreened")
     remarks.notes.append(f"Decisions from {quote(column.name)}: {', '.join(legend)}.")
     return column.replace_strict(meanings, default=None, return_dtype=pl.String)
 

@@ -39,6 +39,11 @@ TIME = (
     "decision_date", "decided_at", "timestamp", "time",
 )  # fmt: skip
 RAYYAN_LOG = ("created_at", "user_id", "article_id", "key", "value")
+# A model's output is no decision, whatever else its column is called.
+PREDICTION = re.compile(
+    r"(?i)pr[eé]di|model|machine|classif|suggest|automat|prob[a_ ]|score|gpt|llm|vorhersag|voorspel"
+    r"|(?<![a-z])(ai|ml|ki|ia|auto|pred|bot|svm|prob)(?![a-z])"
+)
 
 KNOWN = (*ID, *TITLE, *ABSTRACT, *DOI, *LABEL, *SEEN, *POSITION, *TIME, *RAYYAN_LOG)
 

@@ -11,6 +11,7 @@ from .codes import SIGNED, Codes, codes_in, decode, flags, holds_decisions, is_u
 from .notes import ASREVIEW_NOTES, RAYYAN_NOTES, RAYYAN_VOTES, agreement
 from .options import ReadOptions
 from .remarks import Remarks, listed, quote
+from .tools import is_abstrackr
 
 _DECISION_WORD = re.compile("label|includ|inclusion|decision|relevan|screening|eligib")
 # A yes in such a column may be a vote, or only say that the work was done.
@@ -26,11 +27,11 @@ def read_decisions(
     frame: pl.DataFrame, options: ReadOptions, remarks: Remarks
 ) -> pl.DataFrame | None:
     """Each record's `decision` and `n_votes`, which is null where the decision is final."""
-    names = [columns.require(frame, name) for name in options.label_columns]
+    names = decision_columns(frame, options, remarks)
     signed: Codes | None = SIGNED if is_abstrackr(frame) else None
     if signed and not names:
         return _abstrackr(frame, options, remarks)
-    if not (names := names or _label_column(frame, remarks)):
+    if not names:
         return None
     if columns.matching(frame, columns.KNOWN) == names and names[0] in frame[names[0]]:
         raise InputError(
@@ -39,21 +40,30 @@ def read_decisions(
         )
     if columns.has(frame, "asreview_ranking") and names == ["included"]:
         signed = {"-1": None}
-    decisions = _combined([decode(frame[name], options, remarks, signed) for name in names])
-    if names == [RAYYAN_NOTES]:
-        decisions = decisions.with_columns(n_votes=frame[RAYYAN_VOTES].cast(pl.UInt32))
-    elif len(names) == 1:
-        decisions = decisions.with_columns(n_votes=pl.lit(None, pl.UInt32))
+    votes = [decode(frame[name], options, remarks, signed) for name in names]
+    if len(votes) > 1:
+        decisions = _combined(votes)
+    else:
+        n_votes = frame[RAYYAN_VOTES] if names == [RAYYAN_NOTES] else pl.lit(None)
+        decisions = votes[0].to_frame("decision").with_columns(n_votes=n_votes.cast(pl.UInt32))
     if (seen := columns.find(frame, columns.SEEN)) and seen not in names:
         remarks.notes.append(f"Only records marked in {quote(seen)} count as screened.")
         # A forgotten tick must not hide an include, which would lengthen the run of excludes.
-        forgotten = frame[seen].is_null() & (decisions["decision"] != "exclude")
-        decisions = decisions.with_columns(pl.when(flags(frame[seen]) | forgotten).then("decision"))
+        is_kept = pl.col("decision") != "exclude"
+        decisions = decisions.with_columns(
+            decision=pl.when(flags(frame[seen]) | (is_kept & frame[seen].is_null()))
+            .then("decision")
+            .when(is_kept)
+            .then(pl.lit("conflict"))
+        )
     return decisions
 
 
-def is_abstrackr(frame: pl.DataFrame) -> bool:
-    return columns.has(frame, "consensus", "labeled_at", "internal_id")
+def decision_columns(frame: pl.DataFrame, options: ReadOptions, remarks: Remarks) -> list[str]:
+    """The columns that the user named, or else the one that evidently holds the decisions."""
+    if options.label_columns or is_abstrackr(frame):
+        return [columns.require(frame, name) for name in options.label_columns]
+    return _label_column(frame, remarks)
 
 
 def abstrackr_columns(frame: pl.DataFrame) -> dict[str, str]:
@@ -117,7 +127,9 @@ def _resembles_label(column: pl.Series) -> bool:
     """Such as `Abstract screening`, `Reviewer 2`, or any column of includes and excludes."""
     name, values = column.name.casefold(), column.drop_nulls()
     other_roles = map(columns.plain, (*columns.SEEN, *columns.POSITION, *columns.TIME))
-    if columns.plain(name) in other_roles or values.head(1000).n_unique() > _MOST_CODES:
+    if columns.PREDICTION.search(name) or columns.plain(name) in other_roles:
+        return False
+    if values.head(1000).n_unique() > _MOST_CODES:
         return False
     codes = codes_in(values)
     is_hinted = _DECISION_WORD.search(name) or _WORK_WORD.search(name) or codes & _TELLING_CODES

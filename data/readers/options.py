@@ -13,10 +13,12 @@ class ReadOptions:
     - `label_columns`: the column of decisions, or one for each reviewer
     - `include_codes` and its kin: values of that column; they replace 1, 0, yes and no
     - `order`: a column of times or positions, or "rows" if the rows are in screening order
+    - `ignored_columns`: columns to leave out, as if the file did not have them
     - `time_format`: a `strftime` pattern, for dates that can be read in two ways
     - `log`: Rayyan's `customizations_log.csv`
     - `holds`: the file is one list of a tool that exports its decisions as lists, and
       `includes`, `excludes`, `maybes` and `unscreened` are the files of the others
+    - `unscreened` without `holds`: later searches, which the ranking has not seen
     """
 
     id_column: str | None = None
@@ -37,6 +39,7 @@ class ReadOptions:
     excludes: Sequence[Path] = ()
     maybes: Sequence[Path] = ()
     unscreened: Sequence[Path] = ()
+    ignored_columns: Sequence[str] = ()
 
     @property
     def named_columns(self) -> list[str]:

@@ -8,9 +8,10 @@ import polars as pl
 
 from ..errors import InputError
 from . import columns
-from .decisions import abstrackr_columns, is_abstrackr
+from .decisions import abstrackr_columns
 from .options import ROW_ORDER, ReadOptions
 from .remarks import listed, quote
+from .tools import is_abstrackr
 
 _CLOCKS = ("%H:%M:%S%.f%#z", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "")
 _NAMED_MONTHS = ("%d %B %Y", "%B %d %Y", "%d %B %y")
@@ -19,16 +20,30 @@ _CALENDARS = (
     ("%Y %m %d", *_NAMED_MONTHS),
     ("%d %m %Y", "%d %m %y", "%Y %m %d", *_NAMED_MONTHS),
     ("%m %d %Y", "%m %d %y", "%Y %m %d", *_NAMED_MONTHS),
+    ("%y %m %d", "%Y %m %d", *_NAMED_MONTHS),
+)
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+_YEAR = 365 * DAY
+# Times as numbers: the range in which those of this century fall, their unit, and their origin.
+_NUMERIC_TIMES = (
+    (36_526, 73_050, DAY, 25_569),  # a spreadsheet's days
+    (1e9, 4e9, SECOND, 0),
+    (1e12, 4e12, SECOND // 1000, 0),
 )
 
 
 @dataclass(frozen=True)
 class OrderEvidence:
-    """Where the records' positions come from or, if they have none, the `problem`."""
+    """Where the records' positions come from or, if they have none, the `problem`.
+
+    Times are microseconds since 1970. `column` is the one that holds them, if there is one.
+    """
 
     kind: Literal["times", "positions", "rows", "none"] = "none"
     source: str = ""
     problem: str = ""
+    column: str = ""
 
 
 def read_order(
@@ -56,7 +71,7 @@ def read_order(
             return orders[0]
         if columns.has(frame, "relevant", "seen"):
             _check_credible(pl.DataFrame({"rows": rows}), screened, ["rows"])
-            return OrderEvidence("rows", "the row order, as buscar defines it"), rows
+            return OrderEvidence("rows", "the order of the rows, as in buscar"), rows
     except InputError as error:
         return OrderEvidence(problem=str(error)), None
     return OrderEvidence(), None
@@ -73,10 +88,10 @@ def _from_columns(
     """Several columns are several reviewers' times, of which the first counts."""
     if columns.plain(names[0]) == "asreviewranking":
         raise InputError("asreview_ranking only numbers the rows, includes first.")
-    kind, values = _sortable(pl.concat(frame[name] for name in names), options)
+    kind, values = sortable(pl.concat(frame[name] for name in names), options)
     each = {name: values.slice(n * frame.height, frame.height) for n, name in enumerate(names)}
     first = pl.DataFrame(each).min_horizontal().alias(names[0])
-    return OrderEvidence(kind, f"the {kind} in {listed(names)}"), first
+    return OrderEvidence(kind, f"the {kind} in {listed(names)}", column=names[0]), first
 
 
 def _check_credible(orders: pl.DataFrame, screened: pl.Series, names: list[str]) -> None:
@@ -86,16 +101,17 @@ def _check_credible(orders: pl.DataFrame, screened: pl.Series, names: list[str])
     if n_passed_over > max(5, 0.05 * done.height):
         raise InputError(
             f"in the order of {quote(names[0])}, {n_passed_over} unscreened records come before "
-            "screened ones, so it does not look like the order of screening. If it is, add "
-            f"--order {quote(names[0])}."
+            "screened ones, so it does not look like the order of screening. Name a column that "
+            "is with --order."
         )
     if not all(column.is_sorted() for column in done.drop_nulls().sort(names)):
         raise InputError(f"the columns {listed(names)} disagree. Choose one with --order.")
 
 
-def _sortable(
+def sortable(
     column: pl.Series, options: ReadOptions
 ) -> tuple[Literal["times", "positions"], pl.Series]:
+    """The column as numbers that keep its order, and whether those are times."""
     column = column.replace(["NA", "N/A", "n/a", "NaN", "nan", "NaT", "None", "null", "-"], None)
     # Whole numbers may have their thousands set apart. Whichever way 1.234 is meant, if every
     # larger number is written so, then reading it as 1234 keeps the order.
@@ -105,13 +121,15 @@ def _sortable(
     numbers = numbers.set(~numbers.is_finite().fill_null(True), None)
     if not options.time_format and 2 * numbers.count() > column.count():
         _check_read(column, numbers, "number", "Correct it.")
-        is_time = columns.plain(column.name) in map(columns.plain, columns.TIME)
-        return "times" if is_time else "positions", numbers
+        for low, high, unit, origin in _NUMERIC_TIMES:
+            if numbers.is_between(low, high).all():
+                return "times", ((numbers - origin) * unit / 1000).round() * 1000
+        return "positions", numbers
     return "times", read_times(column, options.time_format)
 
 
 def read_times(column: pl.Series, time_format: str | None) -> pl.Series:
-    """Microseconds. Day and month may come in either order, if only one fits or both agree."""
+    """Microseconds. Day, month and year may come in any usual order, if that leaves no doubt."""
     advice = "Correct it, or give the pattern, as in --time-format '%d/%m/%Y %H:%M'."
     if time_format:
         readings = [_parsed(column, [time_format])]
@@ -133,13 +151,23 @@ def read_times(column: pl.Series, time_format: str | None) -> pl.Series:
     best = max(readings, key=pl.Series.count)
     _check_read(column, best, "time", advice)
     whole = [times for times in readings if times.count() == best.count()]
+    # Days that are taken for years spread a screening over decades.
+    if any(_span(times) < 2 * _YEAR for times in whole):
+        whole = [times for times in whole if _span(times) < 5 * _YEAR]
+    best = whole[0]
     if not all(times.rank().equals(best.rank()) for times in whole):
-        example = column.filter(whole[0] != whole[-1])[0]
+        other = next(times for times in whole if not times.equals(best))
+        example = column.filter(best != other)[0]
         raise InputError(
-            f"in the column {quote(column.name)}, {quote(example)} could have the day or the month "
-            "first. Give the pattern, as in --time-format '%d/%m/%Y %H:%M'."
+            f"in the column {quote(column.name)}, {quote(example)} could have day, month and year "
+            "in more than one order. Give the pattern, as in --time-format '%d/%m/%Y %H:%M'."
         )
     return best
+
+
+def _span(times: pl.Series) -> int:
+    known = times.drop_nulls().sort()
+    return known[-1] - known[0] if len(known) else 0
 
 
 def _check_not_half_converted(dates: pl.Series) -> None:

@@ -10,9 +10,6 @@ from .options import ReadOptions
 from .order import read_times
 from .remarks import Remarks
 
-# More excludes than this in one second were selected by a filter, not read in their turn.
-_MOST_IN_A_SECOND = 10
-
 
 def is_log(frame: pl.DataFrame) -> bool:
     return columns.has(frame, *columns.RAYYAN_LOG)
@@ -28,36 +25,18 @@ def read_log(frame: pl.DataFrame, options: ReadOptions, remarks: Remarks) -> pl.
         vote=decode(votes["value"], options, remarks, SIGNED),
         time=read_times(votes["created_at"], options.time_format),
     )
-    votes = _bulk_excludes_first(votes, remarks)
     # Of a reviewer's votes in the same instant, none is known to be the last.
     is_last = (pl.col("time") == pl.col("time").max().over("article_id", "user_id")).fill_null(True)
     articles = votes.group_by("article_id").agg(
         votes=pl.col("vote").filter(is_last),
         n_votes=pl.col("user_id").filter(is_last & pl.col("vote").is_not_null()).n_unique(),
-        position=pl.col("position").min(),
+        position=pl.col("time").min(),
     )
     return (
         events.select(pl.col("article_id").drop_nulls().unique(maintain_order=True))
         .join(articles, on="article_id", how="left", maintain_order="left")
         .select("n_votes", "position", record_id="article_id", decision=agreement(pl.col("votes")))
     )
-
-
-def _bulk_excludes_first(votes: pl.DataFrame, remarks: Remarks) -> pl.DataFrame:
-    """Left in their place, they would pass for a long run of excludes from the ranking."""
-    time, is_exclude = pl.col("time"), pl.col("vote") == "exclude"
-    second = time // 1_000_000
-    is_burst = (is_exclude.all() & (pl.len() > _MOST_IN_A_SECOND)).over("user_id", second)
-    has_seconds = (second % 60 != 0).any()  # a spreadsheet may have dropped them
-    bursts = votes.select(second.filter(is_burst & has_seconds).unique()).to_series()
-    # The seconds in which a burst starts and ends may hold only a few of its votes.
-    is_bulk = is_exclude & second.is_in(pl.concat([bursts - 1, bursts, bursts + 1]).implode())
-    if n_bulk := votes.select(is_bulk.sum()).item():
-        remarks.warnings.append(
-            f"{n_bulk} excludes were made in bulk, so they say nothing about the ranking and were "
-            "put first. To leave them out of the pool, give their number with --priors."
-        )
-    return votes.with_columns(position=pl.when(is_bulk).then(time.min() - 1).otherwise(time))
 
 
 def with_log(records: pl.DataFrame, log: pl.DataFrame, remarks: Remarks) -> pl.DataFrame:

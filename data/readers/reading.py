@@ -8,11 +8,12 @@ import polars as pl
 
 from ..errors import InputError
 from ..review import Review
-from . import columns, rayyan
-from .decisions import read_decisions
+from . import columns, rayyan, tools
+from .decisions import decision_columns, read_decisions
 from .duplicates import with_repeats
-from .fields import MOST_CAPTIONS, TOTAL, read_fields, with_unique_ids, without_captions
+from .fields import read_fields, with_unique_ids, without_captions
 from .formats import PROJECT, load
+from .groups import with_true_groups
 from .notes import with_noted_columns
 from .options import LISTS, ReadOptions
 from .order import OrderEvidence, read_order
@@ -22,17 +23,18 @@ from .source import check_size
 
 log = logging.getLogger(__name__)
 
-_LOG = "Rayyan log"
+_LOG = tools.RAYYAN_LOG.name
+_GIVEN_TWICE = "One file is given as two lists. Name each file once."
 _LOG_ORDER = OrderEvidence("times", "the times of first votes in Rayyan's log")
 
 
 def read_records(path: str | Path, options: ReadOptions | None = None) -> Records:
     """The records of any supported file, with what it holds of decisions and their order."""
     path, options, remarks = Path(path), options or ReadOptions(), Remarks()
-    if options.holds or any(getattr(options, name) for name in LISTS):
+    if options.holds or options.includes or options.excludes or options.maybes:
         records = _read_lists(path, options, remarks)
     else:
-        records = _read_file(path, options, remarks)
+        records = _with_later_searches(_read_file(path, options, remarks), options, remarks)
     frame = with_unique_ids(records.frame, remarks)
     if options.log:
         records = _with_log(replace(records, frame=frame), Path(options.log), options, remarks)
@@ -84,10 +86,14 @@ def _read_file(
             raise InputError("there are no records in it.")
         if rayyan.is_log(table):
             votes = rayyan.read_log(table, options, remarks).with_columns(given_id="record_id")
-            return Records(path.stem, _LOG, _complete(votes), True, _LOG_ORDER, False, (), ())
+            frame, ids = _complete(votes), votes.select("record_id")
+            return Records(path.stem, _LOG, frame, True, _LOG_ORDER, path, tools.RAYYAN_LOG, ids)
+        table = table.drop(columns.require(table, name) for name in options.ignored_columns)
         table = with_noted_columns(without_captions(table, options, remarks))
         frame = read_fields(table, options, remarks)
-        decisions = None if is_list else read_decisions(table, options, remarks)
+        names = [] if is_list else decision_columns(table, options, remarks)
+        chosen = replace(options, label_columns=names)
+        decisions = None if is_list else read_decisions(table, chosen, remarks)
         if decisions is None and not any(column.count() for column in frame):
             raise InputError(
                 f"no column of titles or decisions was found among {listed(table.columns, 12)}. "
@@ -97,11 +103,32 @@ def _read_file(
         reviewer = columns.find(table, columns.REVIEWER)
         frame = with_repeats(frame, table[reviewer] if reviewer else None, remarks)
         order, positions = read_order(table, frame["decision"].is_not_null() | is_list, options)
-    if format_name == PROJECT and not options.order:
-        order = OrderEvidence("positions", "the ASReview project's record")
+    tool = tools.tool_of(table, names)
+    if format_name == PROJECT:
+        tool = tools.ASREVIEW_PROJECT
+        if not options.order:
+            order = OrderEvidence("positions", "the ASReview project's record", column="position")
     frame = _complete(frame.with_columns(position=positions))
-    is_whole = format_name == PROJECT or _lists_unscreened(frame)
-    return Records(path.stem, format_name, frame, decisions is not None, order, is_whole, (), ())
+    if columns.has(table, *columns.GROUP):
+        frame = with_true_groups(frame, remarks)
+    has_decisions = decisions is not None
+    return Records(
+        path.stem, format_name, frame, has_decisions, order, path, tool, table, tuple(names)
+    )
+
+
+def _with_later_searches(records: Records, options: ReadOptions, remarks: Remarks) -> Records:
+    parts = [records]
+    for file in map(Path, options.unscreened):
+        if file.resolve() in {part.path.resolve() for part in parts}:
+            raise InputError(_GIVEN_TWICE)
+        own = Remarks()
+        part = _read_file(file, ReadOptions(encoding=options.encoding), own, is_list=True)
+        added = part.frame.with_columns(position=None, prior=None, group=None, is_added=True)
+        parts.append(replace(part, frame=_complete(added.drop("is_repeat"))))
+        remarks.notes.append(f"{file.name} adds {added.height:,} unscreened records to the pool.")
+        remarks.warnings += [f"{file.name}: {warning}" for warning in own.warnings]
+    return _joined(parts)
 
 
 def _read_lists(path: Path, options: ReadOptions, remarks: Remarks) -> Records:
@@ -110,16 +137,15 @@ def _read_lists(path: Path, options: ReadOptions, remarks: Remarks) -> Records:
     lists = [(path, options.holds)]
     lists += [(Path(other), name) for name in LISTS for other in getattr(options, name)]
     if len({file.resolve() for file, _ in lists}) < len(lists):
-        raise InputError("One file is given as two lists. Name each file once.")
+        raise InputError(_GIVEN_TWICE)
     parts = []
     for file, name in lists:
         own = Remarks()
         part = _read_file(file, options, own, is_list=True)
-        parts.append(replace(part, frame=part.frame.with_columns(decision=pl.lit(LISTS[name]))))
+        decided = _complete(part.frame.with_columns(decision=pl.lit(LISTS[name])))
+        parts.append(replace(part, frame=decided))
         remarks.notes.append(" ".join([f"{file.name} holds the {name}.", *own.notes]))
         remarks.warnings += [f"{file.name}: {warning}" for warning in own.warnings]
-    frame = pl.concat(_complete(part.frame) for part in parts)
-    check_size(frame.height)
     # Only times compare across files: rows and positions may start again in each.
     kinds = {part.order.kind for part in parts if part.frame["decision"].count()}
     order = (
@@ -127,8 +153,7 @@ def _read_lists(path: Path, options: ReadOptions, remarks: Remarks) -> Records:
         if kinds == {"times"}
         else OrderEvidence()
     )
-    is_whole = _lists_unscreened(frame)
-    return replace(parts[0], frame=frame, has_decisions=True, order=order, is_whole_pool=is_whole)
+    return replace(_joined(parts), has_decisions=True, order=order, tool=tools.LISTS)
 
 
 def _with_log(records: Records, path: Path, options: ReadOptions, remarks: Remarks) -> Records:
@@ -142,21 +167,23 @@ def _with_log(records: Records, path: Path, options: ReadOptions, remarks: Remar
         raise InputError(
             f"{path.name} has no vote on any of these records. Is it another review's?"
         )
-    is_whole = frame.height == records.frame.height and _lists_unscreened(frame)
+    n_absent = frame.height - records.frame.height
     return replace(
-        records, frame=frame, has_decisions=True, order=_LOG_ORDER, is_whole_pool=is_whole
+        records,
+        frame=frame,
+        table=pl.concat([records.table, records.table.clear(n_absent)]),
+        has_decisions=True,
+        order=_LOG_ORDER,
+        # An export that lacks some of the voted records was filtered, and may lack others too.
+        tool=tools.RAYYAN_LOG if n_absent else tools.RAYYAN_EXPORT,
     )
 
 
-def _lists_unscreened(frame: pl.DataFrame) -> bool:
-    """A stray row, or a remark under the table, must not pass for the rest of the pool."""
-    unscreened = frame.filter(pl.col("decision").is_null())
-    if frame["title"].count():
-        unscreened = unscreened.filter(~pl.col("title").str.contains(TOTAL))
-    has_details = pl.any_horizontal(pl.col("given_id", "abstract", "doi").is_not_null())
-    if unscreened.height <= MOST_CAPTIONS and 2 * frame.filter(has_details).height > frame.height:
-        unscreened = unscreened.filter(has_details)
-    return not unscreened.is_empty()
+def _joined(parts: list[Records]) -> Records:
+    frame = pl.concat(part.frame for part in parts)
+    check_size(frame.height)
+    table = pl.concat((part.table for part in parts), how="diagonal")
+    return replace(parts[0], frame=frame, table=table)
 
 
 def _complete(frame: pl.DataFrame) -> pl.DataFrame:

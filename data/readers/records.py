@@ -1,14 +1,17 @@
 """The records of a screening, finished or not, as a file holds them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from .duplicates import study_numbers
+from .fields import MOST_CAPTIONS
 from .order import OrderEvidence
 from .remarks import listed
+from .tools import SHEET, Tool
 
 SCHEMA = pl.Schema(
     {
@@ -26,6 +29,8 @@ SCHEMA = pl.Schema(
         "drawn_at_random": pl.Boolean,
         "group": pl.String,
         "is_repeat": pl.Boolean,
+        "is_unshown": pl.Boolean,
+        "is_added": pl.Boolean,
     }
 )
 
@@ -41,8 +46,10 @@ class Records:
     - `prior` is null if the file does not say which records were known beforehand
     - `group` joins the duplicates that the screening tool treated as one record, or the rows of
       one record; of those, all but the first are `is_repeat`
+    - `is_unshown`: the tool took it for a duplicate of a different record, and never shows it
+    - `is_added`: it comes from a later search that was given beside the file
 
-    `is_whole_pool` says that the file evidently holds every record that is to be screened.
+    `table` has the file's own columns as text, row for row. `tool` says what its format defines.
     """
 
     name: str
@@ -50,9 +57,23 @@ class Records:
     frame: pl.DataFrame
     has_decisions: bool
     order: OrderEvidence
-    is_whole_pool: bool
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    path: Path
+    tool: Tool = SHEET
+    table: pl.DataFrame = field(default_factory=pl.DataFrame)
+    label_columns: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def is_whole_pool(self) -> bool:
+        """Whether the format defines that the file holds every record that is to be screened."""
+        if self.tool.holds_pool != "with unscreened":
+            return self.tool.holds_pool == "always"
+        # A stray row, or a remark under the table, must not pass for the rest of the pool.
+        is_listed = pl.col("decision").is_null() & pl.all_horizontal(
+            ~pl.col("is_unshown", "is_added").fill_null(False)
+        )
+        return self.frame.select(is_listed.sum()).item() > MOST_CAPTIONS
 
     @property
     def n_listed(self) -> int:
@@ -65,7 +86,7 @@ class Records:
     @cached_property
     def studies(self) -> pl.Series:
         """For each record, the index of the first record that seems to be the same study."""
-        return study_numbers(self.frame)
+        return study_numbers(self.frame, self.table)
 
     @cached_property
     def duplicates(self) -> list[list[str]]:
@@ -78,16 +99,18 @@ class Records:
         """With the one about duplicates, which takes a search."""
         if not (sets := self.duplicates):
             return list(self.warnings)
-        examples = "; ".join(listed(ids, 4) for ids in sets[:3]) + "; ..." * (len(sets) > 3)
-        n_distinct = self.studies.filter(self.frame["decision"] == "include").n_unique()
-        includes = f" Distinct includes: {n_distinct} of {self.count('include')}."
-        return [
-            *self.warnings,
+        examples = [listed(ids, 4) for ids in sets[:3]]
+        if len(sets) > 3:
+            examples.append("...")
+        warning = (
             f"Duplicates: {sum(map(len, sets))} records seem to be {len(sets)} "
-            f"{'study' if len(sets) == 1 else 'studies'} (records {examples}). None was dropped."
-            + includes
-            * (n_distinct < self.count("include")),
-        ]
+            f"{'study' if len(sets) == 1 else 'studies'} (records {'; '.join(examples)}). "
+            "None was dropped."
+        )
+        n_distinct = self.studies.filter(self.frame["decision"] == "include").n_unique()
+        if n_distinct < self.count("include"):
+            warning += f" Distinct includes: {n_distinct} of {self.count('include')}."
+        return [*self.warnings, warning]
 
     def summary(self) -> dict[str, Any]:
         """The five counts of decisions add up to `n_records`."""

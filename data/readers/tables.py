@@ -18,6 +18,7 @@ from .remarks import listed, naming, quote
 from .source import InputFile, batches, check_size, check_unpacked_size, text_frame, tidy
 
 ZIP = b"PK\x03\x04"
+WORKBOOK = "spreadsheet"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _SEPARATORS = ",;\t|"
 _TOP_ROWS = 60
@@ -61,7 +62,7 @@ def load_table(
     if source.magic.startswith(b"PAR1"):
         name, frame = "Parquet", _parquet(source.path)
     elif source.magic.startswith((ZIP, _OLD_EXCEL)):
-        name, frame = "spreadsheet", _workbook(source, known, sheet)
+        name, frame = WORKBOOK, _workbook(source, known, sheet)
     elif "\0" in start:
         raise InputError(
             "this is not text in a format that can be read. If it is compressed, unpack it; "
@@ -172,34 +173,52 @@ def _text(value: Any) -> str:
 
 
 def _workbook(source: InputFile, known: set[str], sheet: str | None) -> pl.DataFrame:
+    sheets = _sheets(source, known, only=sheet)
+    likely = [name for name, (header, _) in sheets.items() if header.n_known] or list(sheets)
+    if len(likely) > 1:
+        raise InputError(f"the sheets {listed(likely)} all hold tables. Choose one with --sheet.")
+    if not likely:
+        return pl.DataFrame()
+    header, rows = sheets[likely[0]]
+    return _frame(rows, header.row)
+
+
+def other_sheets(path: Path, sheet: str | None, header: Collection[str]) -> dict[str, pl.DataFrame]:
+    """A workbook's tables besides the one that is read. `header` names that one's columns."""
+    known = set(map(plain, (*KNOWN, *header)))
+    sheets = _sheets(InputFile.of(path, "utf-8"), known, at_least=2)
+    sheet = sheet or max(sheets, key=lambda name: sheets[name][0].n_known, default=None)
+    return {name: _frame(rows, top.row) for name, (top, rows) in sheets.items() if name != sheet}
+
+
+def _sheets(
+    source: InputFile, known: set[str], only: str | None = None, at_least: int = 1
+) -> dict[str, tuple[Header, Iterator[Row]]]:
+    """The header and the rows of each sheet that has cells, if there are `at_least` so many."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     if source.magic.startswith(ZIP):
         with source.archive() as archive:
             check_unpacked_size(archive.infolist())
+    sheets = {}
     try:
         with source.path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        if sheet is not None and sheet not in book.sheet_names:
-            raise InputError(f"there is no sheet {quote(sheet)}, only {listed(book.sheet_names)}.")
-        tables = {}
-        for name in [sheet] if sheet else book.sheet_names:
+        if only is not None and only not in book.sheet_names:
+            raise InputError(f"there is no sheet {quote(only)}, only {listed(book.sheet_names)}.")
+        if len(book.sheet_names) < at_least:
+            return {}
+        for name in [only] if only else book.sheet_names:
             if (cells := book.get_sheet_by_name(name, load_merged_cells=False)).height:
                 rows = ([_text(cell) for cell in row] for row in cells.iter_rows())
                 top = list(islice(rows, _TOP_ROWS))
-                tables[name] = _find_header(top, known), chain(top, rows)
+                sheets[name] = _find_header(top, known), chain(top, rows)
     except CalamineError:
         raise InputError(
             "this cannot be read as a spreadsheet or an ASReview project. If it is an archive of "
             "exports, unpack it; if it is a spreadsheet, save it as CSV."
         ) from None
-    likely = [name for name, (header, _) in tables.items() if header.n_known] or list(tables)
-    if len(likely) > 1:
-        raise InputError(f"the sheets {listed(likely)} all hold tables. Choose one with --sheet.")
-    if not likely:
-        return pl.DataFrame()
-    header, rows = tables[likely[0]]
-    return _frame(rows, header.row)
+    return sheets
 
 
 def _parquet(path: Path) -> pl.DataFrame:

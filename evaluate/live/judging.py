@@ -10,14 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...data.errors import InputError
+from ...data.readers.remarks import listed
 from ...stopping.checks import count, counts
 from ...stopping.guarded import claimable_recall
 from ...stopping.history import MAX_RECORDS
 from ...stopping.so_far import INCLUDE, ScreeningSoFar
 from .criterion import Criterion
-from .plot import write_plot
+from .facts import Inquiry
+from .plot import check_plot, write_plot
 from .verdict import Verdict
-from .wording import worded
+from .wording import still_to_decide, worded
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,23 @@ class Account:
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
+
+
+def account_of(inquiry: Inquiry) -> Account:
+    records, remarks = inquiry.records, inquiry.remarks
+    order = None if inquiry.order_problem else records.order.source or None
+    decisions = listed(records.label_columns) or f"the {records.tool.name}"
+    sources = [f"Decisions from {decisions}." + (f" Order from {order}." if order else "")]
+    n_priors = int(np.sum(inquiry.is_prior & inquiry.is_record))
+    return Account(order, n_priors, inquiry.n_duplicates, remarks.warnings, remarks.notes, sources)
+
+
+def no_verdict(inquiry: Inquiry, question: str) -> InputError:
+    """The error that asks the question, after saying how many votes are outstanding."""
+    if inquiry.n_unresolved:
+        return InputError(f"{still_to_decide(inquiry.n_unresolved)}. No verdict yet: {question}")
+    return InputError(f"no verdict yet: {question}")
 
 
 def check_history(
@@ -56,15 +75,17 @@ def check_history(
         raise InputError(f"There are {len(checked)} decisions, but only {n_total} records.")
     added_after = count("added_after", added_after, len(checked))
     screening = ScreeningSoFar(checked, n_total, added_after, inputs or {}, priors_are_known=True)
-    return judge([screening], criterion or Criterion(), Account(order, n_priors), plot)
+    return judge([screening], criterion or Criterion(), Account(order, n_priors), check_plot(plot))
 
 
 def judge(
     readings: Sequence[ScreeningSoFar], criterion: Criterion, account: Account, plot: Path | None
 ) -> Verdict:
     """The first reading is the one to report. Any others are further hurdles to stopping."""
-    readings = [_with_needed_inputs(each, criterion) for each in readings]
+    readings = [with_needed_inputs(each, criterion) for each in readings]
     screening, answer = readings[0], criterion.guarded.answer(readings)
+    if answer.stop and account.questions:
+        raise InputError(account.questions[0])
     verdict = Verdict(
         verdict="stop" if answer.stop else "continue",
         p_value=answer.p_value,
@@ -77,12 +98,13 @@ def judge(
         added_after=screening.added_after,
         target=criterion.target,
         confidence=criterion.confidence,
-        recall_lower=answer.recall_lower,
+        recall_lower=None if account.questions else answer.recall_lower,
         ground=answer.ground,
         method=str(criterion.setting),
         warnings=account.warnings,
         notes=account.notes,
         sources=account.sources,
+        questions=account.questions,
         run_of_excludes=screening.run if account.order else None,
         n_more_excludes=answer.n_more_excludes,
         shows_lift=answer.shows_lift,
@@ -96,7 +118,8 @@ def judge(
     return worded(verdict, criterion, answer.rule_stops)
 
 
-def _with_needed_inputs(screening: ScreeningSoFar, criterion: Criterion) -> ScreeningSoFar:
+def with_needed_inputs(screening: ScreeningSoFar, criterion: Criterion) -> ScreeningSoFar:
+    """The screening with just the inputs that the rule needs, which it must have."""
     rule = criterion.setting.rule
     inputs = {name: value for name, value in screening.inputs.items() if name in rule.needs}
     if "snapshots" in rule.needs and "scores" in screening.inputs:

@@ -1,24 +1,34 @@
 """The evidence for a verdict, as a picture."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from ...data.errors import InputError
 from ...stopping.so_far import INCLUDE, ScreeningSoFar
 from .criterion import Criterion
 from .verdict import Verdict
 from .wording import percent
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_FORMATS = (".png", ".svg", ".pdf")
+_SUFFIXES = (".png", ".svg", ".pdf")
 _CONFIDENCES = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.975, 0.99)
 _MOST_POINTS = 500
-_GUIDE = {"color": "0.4", "linestyle": "--", "linewidth": 1}
+
+Line = tuple[Sequence[float], Sequence[float]]
+
+
+def check_plot(path: str | os.PathLike[str] | None, inputs: Iterable[Path] = ()) -> Path | None:
+    """Refuse a plot that cannot be drawn or saved, before any work is done."""
+    if path is None:
+        return None
+    from ...data.writers.tables import check_output
+    from ..figure_files import check_can_draw
+
+    check_output(path := Path(path), inputs, _SUFFIXES)
+    check_can_draw(path.suffix.lower().removeprefix("."))
+    return path
 
 
 def write_plot(
@@ -28,37 +38,74 @@ def write_plot(
     screening: ScreeningSoFar | None,
     criterion: Criterion,
 ) -> None:
-    """Without a screening, there is only the panel of recall against confidence."""
-    if Path(path).suffix.lower() not in _FORMATS:
-        raise InputError(f"The plot's name must end in {' or '.join(_FORMATS)}.")
-    from matplotlib.figure import Figure
+    """The history is drawn if there is one, and the recall if any can be claimed."""
+    from ..figure_files import save_figure
 
-    n_panels = 3 if screening else 1
-    figure = Figure(figsize=(4.4 * n_panels, 4), layout="constrained")
-    panels = figure.subplots(1, n_panels, squeeze=False)[0]
-    if screening:
-        _history(panels[0], panels[1], screening, criterion)
-    confidences = sorted({*_CONFIDENCES, verdict.confidence})
-    panels[-1].plot(confidences, [recall_at(level) for level in confidences], marker=".")
-    panels[-1].axhline(verdict.target, label=f"target, {percent(verdict.target)}", **_GUIDE)
-    panels[-1].set(title="Recall that can be claimed", xlabel="Confidence", ylabel="Recall")
-    for panel in panels:
-        panel.spines[["top", "right"]].set_visible(False)
-        panel.legend(frameon=False)
-    figure.suptitle(
-        f"{verdict.verdict.capitalize()}: {verdict.n_screened:,} of {verdict.n_total:,} screened"
-    )
-    figure.savefig(path, dpi=150)
+    panels = _history(screening, criterion) if screening else []
+    if verdict.recall_lower is not None or not panels:
+        levels = sorted({*_CONFIDENCES, verdict.confidence})
+        recalls = [recall_at(level) if verdict.recall_lower else 0 for level in levels]
+        target = [levels[0], levels[-1]], [verdict.target] * 2
+        lines = {"lower bound": (levels, recalls), f"target, {percent(verdict.target)}": target}
+        panels.append(_panel("Recall that can be claimed", "Confidence", "Recall", lines))
+    counts = f"{verdict.n_screened:,} of {verdict.n_total:,} screened"
+    specification = {
+        "title": f"{verdict.verdict.capitalize()}: {counts}",
+        "hconcat": panels,
+        "resolve": {"scale": {"color": "independent", "strokeDash": "independent"}},
+        "config": {"view": {"stroke": None}, "axis": {"grid": False}},
+    }
+    save_figure(specification, path)
 
 
-def _history(curve: "Axes", test: "Axes", screening: ScreeningSoFar, criterion: Criterion) -> None:
+def _history(screening: ScreeningSoFar, criterion: Criterion) -> list[dict[str, Any]]:
     n_seen = np.unique(np.linspace(0, screening.n_screened, _MOST_POINTS).astype(np.int64))
-    found = np.flatnonzero(screening.marks == INCLUDE).searchsorted(n_seen)
-    curve.plot(n_seen, found, label="worst-case order" if screening.is_assumed else "screening")
-    curve.plot(n_seen[[0, -1]], found[[0, -1]], label="no lift", **_GUIDE)
-    curve.set(title="Inclusion curve", ylabel="Includes found")
-    test.plot(n_seen, criterion.guarded.p_values(screening, n_seen))
-    test.axhline(1 - criterion.confidence, label="limit for stopping", **_GUIDE)
-    test.set(title="CMH's p-value", ylabel="p-value", ylim=(0, 1.02))
-    for panel in (curve, test):
-        panel.set(xlabel="Records screened", xlim=(0, screening.n_total))
+    found = np.flatnonzero(screening.marks == INCLUDE).searchsorted(n_seen).tolist()
+    p_values, seen = criterion.guarded.p_values(screening, n_seen).tolist(), n_seen.tolist()
+    curve = {
+        "worst-case order" if screening.is_assumed else "screening": (seen, found),
+        "no lift": ([0, screening.n_screened], [0, screening.n_included]),
+    }
+    test = {
+        "p-value": (seen, p_values),
+        "limit for stopping": ([0, screening.n_total], [1 - criterion.confidence] * 2),
+    }
+    axis, pool = "Records screened", {"domain": [0, screening.n_total]}
+    return [
+        _panel("Inclusion curve", axis, "Includes found", curve, pool),
+        _panel("CMH's p-value", axis, "p-value", test, pool),
+    ]
+
+
+def _panel(
+    title: str, x: str, y: str, lines: dict[str, Line], x_scale: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """The first line is the evidence, and the second a dashed guide."""
+    points = [
+        {"line": name, "x": across, "y": up}
+        for name, line in lines.items()
+        for across, up in zip(*line, strict=True)
+    ]
+
+    def by_line(*styles: Any) -> dict[str, Any]:
+        scale = {"domain": list(lines), "range": list(styles)}
+        return {"field": "line", "scale": scale, "legend": {"title": None, "orient": "bottom"}}
+
+    return {
+        "title": title,
+        "width": 280,
+        "height": 240,
+        "data": {"values": points},
+        "mark": "line",
+        "encoding": {
+            "x": {
+                "field": "x",
+                "type": "quantitative",
+                "title": x,
+                "scale": x_scale or {"zero": False},
+            },
+            "y": {"field": "y", "type": "quantitative", "title": y, "scale": {"zero": False}},
+            "color": by_line("#1f77b4", "#666666"),
+            "strokeDash": by_line([1, 0], [5, 4]),
+        },
+    }

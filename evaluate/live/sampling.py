@@ -10,20 +10,26 @@ import numpy as np
 import polars as pl
 
 from ...data.errors import InputError
-from ...data.readers import ReadOptions, read_records, read_table
-from ...data.readers.remarks import Remarks, naming
+from ...data.readers import ReadOptions, columns, read_records
+from ...data.readers.remarks import naming
 from ...stopping.guarded import highest_recall
 from ...stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
 from ...stopping.statistics.urns import fewest_missing, p_values, rejects
 from .criterion import Criterion
-from .plot import write_plot
-from .rebuild import marked
+from .facts import Inquiry, Stated, who_was_screened
+from .facts.inquiry import MARKS, UNSCREENED
+from .judging import no_verdict
+from .plot import check_plot, write_plot
 from .verdict import Verdict
 from .wording import worded_sample
 
 log = logging.getLogger(__name__)
 
 _SEED = "sample_seed"
+_LACKS_UNSCREENED = (
+    "a sample is drawn from all unscreened records, and the file lacks them, or some of them. "
+    "Export the whole pool; if they come as a list of their own, add it with --unscreened."
+)
 
 
 def draw_sample(
@@ -33,14 +39,15 @@ def draw_sample(
     criterion: Criterion | None = None,
     options: ReadOptions | None = None,
     *,
+    screened: int | None = None,
     n_priors: int = 0,
 ) -> pl.DataFrame:
     """Unscreened records to screen, with an empty column for the decisions.
 
     The default size is the smallest that allows stopping, which it does if it holds no include.
     """
-    criterion, remarks = criterion or Criterion(), Remarks()
-    pool = _pool(Path(path), options, remarks, None)
+    criterion = criterion or Criterion()
+    pool, inquiry = _pool(Path(path), options, Stated(screened=screened))
     unscreened = pool.filter(pl.col("mark").is_null())
     n_left, n_found = unscreened.height, _n_found(pool, n_priors)
 
@@ -54,7 +61,7 @@ def draw_sample(
             f"--size must be from {smallest} to {n_left}. A smaller sample could not allow "
             f"stopping even without an include, and {n_left} records are unscreened."
         )
-    for warning in remarks.warnings:
+    for warning in inquiry.remarks.warnings:
         log.warning(warning)
     log.info(
         f"Drew {size:,} of the {n_left:,} unscreened records. Fill in every decision, then run "
@@ -71,22 +78,19 @@ def check_sample(
     options: ReadOptions | None = None,
     *,
     total: int | None = None,
+    screened: int | None = None,
     n_priors: int = 0,
     n_votes: int | None = None,
     plot: Path | None = None,
 ) -> Verdict:
     """Judge the export at `path`, given the screened `sample` that was drawn from it."""
-    criterion, remarks = criterion or Criterion(), Remarks()
+    criterion, plot = criterion or Criterion(), check_plot(plot, [Path(path), Path(sample)])
     if not criterion.is_default_rule:
         raise InputError("A random sample has its own exact test. Leave out --method and --param.")
-    pool = _pool(Path(path), options, remarks, n_votes)
-    if total not in (None, pool.height):
-        raise InputError(
-            f"--total is {total}, but the sample was drawn from a file of {pool.height} records. "
-            "Export the whole pool and draw from that."
-        )
+    pool, inquiry = _pool(Path(path), options, Stated(total, screened, n_votes=n_votes))
+    remarks = inquiry.remarks
     unscreened = pool.filter(pl.col("mark").is_null())
-    seed, drawn = _screened_sample(Path(sample), unscreened, options or ReadOptions(), remarks)
+    seed, drawn = _screened_sample(Path(sample), unscreened, options or ReadOptions())
     after = pool.update(drawn.select("record_id", "mark"), on="record_id")
     n_found, n_hits = _n_found(after, n_priors), int((drawn["mark"] != EXCLUDE).sum())
 
@@ -97,6 +101,9 @@ def check_sample(
         return highest_recall(lambda target: rejects(p_at(target), confidence))
 
     stop = rejects(p_at(criterion.target), criterion.confidence)
+    if stop and inquiry.questions:
+        with naming(Path(path)):
+            raise no_verdict(inquiry, inquiry.questions[0])
     n_priors += int(pool["prior"].sum())
     verdict = Verdict(
         verdict="stop" if stop else "continue",
@@ -108,11 +115,13 @@ def check_sample(
         n_priors=n_priors,
         target=criterion.target,
         confidence=criterion.confidence,
-        recall_lower=recall_at(criterion.confidence) if n_found else None,
+        recall_lower=recall_at(criterion.confidence) if n_found and not inquiry.questions else None,
         ground="sample" if stop else None,
         method="random sample",
         warnings=remarks.warnings,
         notes=remarks.notes,
+        questions=inquiry.questions,
+        n_duplicates=inquiry.n_duplicates,
         evidence={"sample_size": drawn.height, "sample_includes": n_hits},
     )
     if plot:
@@ -120,20 +129,22 @@ def check_sample(
     return worded_sample(verdict, seed, drawn.height, n_hits)
 
 
-def _pool(
-    path: Path, options: ReadOptions | None, remarks: Remarks, n_votes: int | None
-) -> pl.DataFrame:
+def _pool(path: Path, options: ReadOptions | None, stated: Stated) -> tuple[pl.DataFrame, Inquiry]:
+    """A row for each record, with its `study`, and a `mark` that is null if it is unscreened."""
+    options = options or ReadOptions()
     records = read_records(path, options)
-    remarks.notes += records.notes
-    remarks.warnings += records.all_warnings()
     with naming(path):
-        pool = marked(records, remarks, n_votes)
-        if not records.is_whole_pool or not records.count(None):
-            raise InputError(
-                "a sample is drawn from all unscreened records, and the file lacks them. Export "
-                "them too; if they come as a list of their own, add it with --unscreened."
-            )
-    return pool
+        if records.has_decisions and not records.count(None):
+            raise InputError(_LACKS_UNSCREENED)
+        inquiry = who_was_screened(records, options, stated)
+        if inquiry.n_absent or not inquiry.is_unscreened.any():
+            raise InputError(_LACKS_UNSCREENED)
+    pool = records.frame.with_columns(
+        study=records.studies,
+        prior=inquiry.is_prior,
+        mark=pl.Series(inquiry.marks).replace(UNSCREENED, None),
+    )
+    return pool.filter(inquiry.is_record), inquiry
 
 
 def _n_found(pool: pl.DataFrame, n_priors: int) -> int:
@@ -154,15 +165,16 @@ def _drawn(unscreened: pl.DataFrame, seed: str, size: int) -> pl.DataFrame:
 
 
 def _screened_sample(
-    path: Path, unscreened: pl.DataFrame, options: ReadOptions, remarks: Remarks
+    path: Path, unscreened: pl.DataFrame, options: ReadOptions
 ) -> tuple[str, pl.DataFrame]:
     """Its seed and its records, once it is shown to be a whole draw from `unscreened`."""
-    table = read_table(path, ["record_id", _SEED], encoding=options.encoding)
-    own = ReadOptions(encoding=options.encoding, label_columns=["decision"])
+    records = read_records(path, ReadOptions(encoding=options.encoding))
+    seeds = records.table.select(columns.matching(records.table, [_SEED])[:1])
     with naming(path):
-        if _SEED not in table.columns or table[_SEED].n_unique() != 1:
+        if seeds.is_empty() or seeds.n_unique() != 1:
             raise InputError(f"a sample from `tar sample` has one {_SEED} in every row.")
-    seed, sample = table[_SEED][0], marked(read_records(path, own), remarks, 1)
+    mark = pl.col("decision").replace_strict(MARKS, default=None, return_dtype=pl.Int8)
+    seed, sample = seeds.item(0, 0), records.frame.with_columns(mark=mark)
     # An identifier that looked like a formula was written with an apostrophe before it.
     key = pl.col("record_id").str.strip_chars_start("'")
     drawn = _drawn(unscreened, seed, sample.height).select("record_id", key=key)

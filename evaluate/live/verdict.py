@@ -8,7 +8,7 @@ class Verdict:
 
     - `p_value`: for "recall is below the target"; CMH's if the chosen rule has none
     - `recall_lower`: the recall that can be claimed at this confidence; None if there is no
-      include, or if no record is left unscreened
+      include, if no record is left unscreened, or while a question is open
     - `n_more_excludes`: how many more in a row would allow stopping; None after a sample, and for
       a rule that needs a model's scores
     - `ground`: why it may stop: the target is `certain`, the order shows `lift`, a `bound` that is
@@ -16,6 +16,7 @@ class Verdict:
     - `added_after`: so many records had been screened when the last ones joined the pool
     - `evidence`: the rule's own figures
     - `sources`: where the decisions and their order came from; `notes` say how the rest was read
+    - `questions`: what must be settled before there can be a STOP or a claim of recall
     - `text`: the verdict in plain words, and `methods` as a paragraph for the paper
     """
 
@@ -42,6 +43,7 @@ class Verdict:
     n_duplicates: int = 0
     added_after: int = 0
     sources: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
     text: str = ""
     methods: str = ""
 

@@ -83,6 +83,11 @@ def percent(share: float) -> str:
     return f"{100 * share:.9g}%"
 
 
+def still_to_decide(n_unresolved: int) -> str:
+    need = "record still needs" if n_unresolved == 1 else "records still need"
+    return f"{n_unresolved:,} {need} a decision"
+
+
 def wrapped(lines: list[str]) -> str:
     return "\n".join(textwrap.fill(line, 100, break_on_hyphens=False) for line in lines if line)
 
@@ -123,7 +128,11 @@ def _text(v: Verdict, findings: list[str], about: list[str]) -> str:
     if v.run_of_excludes is not None:
         counts += f" Excludes in a row: {v.run_of_excludes:,}."
     blocks = (
-        [_headline(v), _next_step(v)],
+        [
+            _headline(v),
+            _next_step(v),
+            *(f"Before a STOP can be given: {q}" for q in v.questions[:1]),
+        ],
         [counts, _left_out(v), *findings, _fixed_pool(v) if v.stop or v.added_after else ""],
         [f"Warning: {warning}" for warning in v.warnings],
         [*v.sources, *about],
@@ -133,10 +142,9 @@ def _text(v: Verdict, findings: list[str], about: list[str]) -> str:
 
 def _headline(v: Verdict) -> str:
     if v.n_unresolved:
-        need = "record still needs" if v.n_unresolved == 1 else "records still need"
-        waiting = f"{v.n_unresolved:,} {need} a decision"
+        waiting = still_to_decide(v.n_unresolved)
         if v.stop:
-            return f"STOP: {waiting}. Decide those, and you need screen no others."
+            return f"STOP: {waiting}. After that, you can stop screening."
         return f"CONTINUE: {waiting}."
     if v.n_screened == v.n_total:
         return "FINISHED: every record has been screened."

@@ -17,7 +17,7 @@ def judge(tmp_path):
         pl.DataFrame({name: list(values) for name, values in columns.items()}).write_csv(
             path := tmp_path / "export.csv"
         )
-        return check(path, criterion, total=total)
+        return check(path, criterion, total=total, screened=len(labels))
 
     return judge
 

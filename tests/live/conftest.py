@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import polars as pl
 import pytest
 
@@ -6,12 +8,21 @@ CODES = {"1": "include", "0": "exclude", "?": "maybe", ".": None}
 
 @pytest.fixture(scope="session")
 def export(tmp_path_factory):
-    """Write a synthetic export from a text of 1, 0, ? and . (unscreened), in screening order."""
+    """Write a synthetic export from a text of 1, 0, ? and . (unscreened), in screening order.
+
+    It has times of screening, unless `order` gives positions or is None.
+    """
     path = tmp_path_factory.mktemp("exports") / "export.csv"
 
     def export(labels, **columns):
         rows = range(len(labels))
-        usual = {"id": rows, "decision": [CODES[label] for label in labels], "order": rows}
+        usual = {"id": rows, "decision": [CODES[label] for label in labels]}
+        if "order" not in columns:
+            start = datetime(2025, 3, 3, 9)
+            times = (start + timedelta(seconds=37 * row) for row in rows)
+            usual["screened_at"] = [
+                None if label == "." else time for label, time in zip(labels, times, strict=True)
+            ]
         kept = {name: list(values) for name, values in (usual | columns).items() if values}
         pl.DataFrame(kept).write_csv(path)
         return path

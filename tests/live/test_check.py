@@ -41,8 +41,8 @@ def test_the_promised_run_is_the_shortest_that_stops(export, ranked):
 
 def test_the_claimed_recall_is_the_highest_target_that_stops(export, ranked):
     path = export(ranked + "0" * 400 + "." * 500)
-    recall = check(path).recall_lower
-    assert check(path, Criterion(recall)).verdict == "stop"
+    recall = check(path, total=1000).recall_lower
+    assert check(path, target=recall, total=1000).verdict == "stop"
     assert check(path, Criterion(recall + 0.001)).verdict == "continue"
 
 
@@ -56,8 +56,8 @@ def test_the_order_comes_from_positions_and_not_from_rows(export, ranked):
 @pytest.mark.parametrize(
     ("labels", "columns", "given", "cause"),
     [
-        ("1010000", {}, {}, "--total 7"),
-        ("1010000", {}, {"total": 6}, "holds 7 records"),
+        ("1010000", {}, {}, "with --total.$"),
+        ("1010000", {}, {"total": 6}, "more records than --total"),
         ("1010000", {}, {"total": 10**9}, "limit"),
         ("10100..", {}, {"n_priors": 6}, "from 0 to 5"),
         ("10100..", {"order": None}, {}, "--order rows"),
@@ -65,14 +65,14 @@ def test_the_order_comes_from_positions_and_not_from_rows(export, ranked):
         ("1" * 9 + "." * 9 + "0" * 90, {"order": None}, {}, "sorted by decision"),
         ("1" * 9 + "0" * 90 + "..", {}, {"options": ReadOptions(order="rows")}, "sorted by"),
         ("0" * 90 + "1" * 9 + "..", {}, {"options": ReadOptions(order="rows")}, "sorted by"),
-        ("1" * 9 + "." * 9 + "0" * 90, {}, {"options": ReadOptions(order="order")}, "only number"),
+        ("1" * 9 + "." * 9 + "0" * 90, {"order": range(108)}, {"order": "order"}, "come before"),
         ("1" * 30 + "..01" + "0" * 90, {}, {"options": ReadOptions(order="rows")}, "sorted by"),
         ("1" * 30 + "010" + "." * 9, {}, {"options": ReadOptions(order="rows")}, "sorted by"),
         (
             "10" * 9 + "0" * 40,
             {"order": [*range(18)] + [None] * 40},
-            {"total": 58},
-            "be unscreened",
+            {"total": 58, "screened": 58},
+            "share one time or have none",
         ),
         ("10" * 20 + "." * 9, {"order": [1] * 40 + [None] * 9}, {}, "share one time"),
     ],
@@ -83,7 +83,7 @@ def test_no_verdict(export, labels, columns, given, cause):
 
 
 def test_a_target_that_cannot_be_missed_needs_no_order(export):
-    result = check(export("1" * 19 + "." + "0" * 50, order=None))
+    result = check(export("1" * 19 + "." + "0" * 50, order=None), total=70, screened=69)
     assert (result.verdict, result.ground, result.p_value) == ("stop", "certain", 0)
 
 
@@ -95,7 +95,7 @@ def test_a_small_p_value_without_lift_is_not_enough(export):
 
 
 def test_the_bound_allows_stopping_without_lift(export):
-    result = check(export("0000000001" * 95 + "." * 50), Criterion(0.8))
+    result = check(export("0000000001" * 95 + "." * 50), Criterion(0.8), total=1000)
     assert (result.verdict, result.ground) == ("stop", "bound")
 
 
@@ -120,7 +120,7 @@ def test_a_lone_exclude_is_unresolved_where_two_vote(export):
 
 def test_a_duplicate_does_not_buy_a_stop(export):
     labels = "10" * 19 + "0" * 800 + "." * 162
-    assert check(export(labels)).verdict == "stop"
+    assert check(export(labels), total=1000).verdict == "stop"
     result = check(export(labels, doi=["10.5555/a", None, "10.5555/a", *[None] * 997]))
     assert result.verdict == "continue"
     assert result.p_value == pytest.approx(cmh_by_definition(labels[:2] + labels[3:838], 999))
@@ -135,18 +135,21 @@ def test_a_row_for_each_vote_does_not_shrink_the_unscreened_pool(export, ranked)
     assert result.p_value == pytest.approx(cmh_by_definition(labels, 1000))
 
 
-def test_positions_that_put_every_include_first_draw_a_warning(export):
-    assert "one unbroken run" in check(export("1" * 9 + "0" * 90), total=200).warnings[0]
+def test_an_open_question_is_said_with_a_continue_and_bars_any_claim(export):
+    result = check(export("1" * 9 + "0" * 90), total=200)
+    assert (result.verdict, result.recall_lower) == ("continue", None)
+    assert "Before a STOP can be given: In the times in 'screened_at', nearly all" in result.text
 
 
 def test_positions_that_put_every_include_first_never_give_a_stop(export):
-    with pytest.raises(InputError, match="sorted by decision before they were numbered"):
+    with pytest.raises(InputError, match="sorted by decision"):
         check(export("1" * 60 + "0" * 740), total=1000)
 
 
 def test_a_tools_groups_count_once(export):
-    result = check(export("1100..", asreview_group_id=[0, 0, 2, 3, 3, 5]))
+    result = check(export("1100..", asreview_group_id=[0, 0, 2, 3, 3, 5], title="aAbccd"))
     assert (result.n_total, result.n_screened, result.n_included) == (4, 3, 1)
+    assert "Of 6 records in all, these counts leave out 2 merged as duplicates" in result.methods
 
 
 def test_counts_take_the_worst_order():
@@ -189,13 +192,14 @@ def test_the_paragraph_and_the_plot(export, ranked, tmp_path):
     result = check(export(ranked + "0" * 700), total=1000, plot=tmp_path / "plot.svg")
     for words in ("800 of 1,000", "included 40", f"p = {result.p_value:.3g}", "not an exact"):
         assert words in result.methods
-    assert (tmp_path / "plot.svg").read_text().count('id="axes_') == 3
+    for title in ("Inclusion curve", "p-value", "Recall that can be claimed"):
+        assert title in (tmp_path / "plot.svg").read_text()
 
 
 def test_a_check_imports_no_heavy_library(export):
     code = (
         "import sys; from tarstop.evaluate.live import check; check(sys.argv[1]); "
-        "print({'duckdb', 'sklearn', 'matplotlib'} & {*sys.modules})"
+        "print({'duckdb', 'sklearn', 'vl_convert', 'numba', 'scipy'} & {*sys.modules})"
     )
     command = [sys.executable, "-c", code, export("1010..")]
     assert subprocess.check_output(command, text=True) == "set()\n"
@@ -206,4 +210,3 @@ def test_duplicates_with_different_decisions_leave_the_order_exact_for_calibrate
     dois = ["10.1000/same", "10.1000/same", *(f"10.1000/{n}" for n in range(2, len(labels)))]
     result = check(export(labels, doi=dois), Criterion(method="CALIBRATED"), total=1000)
     assert result.verdict == "stop"
-    assert any("in doubt" in warning for warning in result.warnings)

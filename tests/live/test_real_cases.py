@@ -1,13 +1,13 @@
 import json
+import re
 
 import numpy as np
+import polars as pl
 import pytest
 
 from tarstop.data.errors import InputError
-from tarstop.data.readers import ReadOptions, read_records
-from tarstop.data.readers.remarks import Remarks
+from tarstop.data.readers import ReadOptions
 from tarstop.evaluate.live import Criterion, check
-from tarstop.evaluate.live.rebuild import rebuild
 from tarstop.stopping.so_far import INCLUDE, ScreeningSoFar
 
 
@@ -50,8 +50,32 @@ def test_refusals(shared, name, order, cause):
 
 
 def test_priors_are_left_out(shared):
-    rebuilt = rebuild(read_records(shared / "cases/priors.csv"), Remarks(), total=12)
-    assert (rebuilt.readings[0].n_total, rebuilt.readings[0].suspects.tolist()) == (10, [3, 6])
+    result = check(shared / "cases/priors.csv", total=20)
+    assert (result.n_total, result.n_screened, result.n_included) == (18, 10, 2)
+
+
+TRUE_TOTALS = {
+    "late_search": 1150, "first_search": 405, "model_prediction_beside_human": 190,
+    "cyrillic_grouped": 800, "abstrackr_relabelled": 2000, "second_screener_behind": 100,
+}  # fmt: skip
+
+
+def test_ordinary_files_give_no_wrong_stop_even_with_the_true_total(shared, monkeypatch):
+    monkeypatch.chdir(shared / "cases/verdicts")
+    for row in pl.read_csv("expected.csv").fill_null("").iter_rows(named=True):
+        words = row["options"].replace("--", "").split()
+        given = dict(zip(words[::2], words[1::2], strict=True))
+        if "unscreened" in given:
+            given["unscreened"] = [given["unscreened"]]
+        own_total = int(given.pop("total", 0)) or None
+        for total in {own_total, TRUE_TOTALS.get(row["file"].split(".")[0], 1000)}:
+            try:
+                said = check(row["file"], options=ReadOptions(**given), total=total).verdict
+            except InputError as error:
+                said = "no verdict"
+                assert not re.search(r"--total \d", str(error))
+            allowed = {"no stop": ("continue", "no verdict"), "verdict": ("continue",)}
+            assert said in allowed.get(row["result"], (row["result"],)), row["file"]
 
 
 def test_the_guard_does_not_delay_ranked_screenings_with_random_starts(shared):

@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import chisquare, hypergeom
 
 from tarstop.data.errors import InputError
+from tarstop.data.writers.tables import write_table
 from tarstop.evaluate.live import Criterion, check_sample, draw_sample
 
 LABELS = "1" * 100 + "." * 500 + "0" * 400
@@ -25,7 +26,7 @@ def test_the_default_size_is_the_smallest_that_can_stop(export, screened):
         hypergeom.cdf(0, 500, 6, sample.height) < 0.05 < hypergeom.cdf(0, 500, 6, sample.height - 1)
     )
     assert all(100 <= int(name) < 600 for name in sample["record_id"])
-    result = check_sample(path, screened(sample))
+    result = check_sample(path, screened(sample), total=1000, screened=500)
     assert (result.verdict, result.n_screened) == ("stop", 500 + sample.height)
     assert f"{sample.height} of the 500 unscreened records (seed 1)" in result.methods
     with pytest.raises(InputError, match=f"from {sample.height} to 500"):
@@ -35,7 +36,9 @@ def test_the_default_size_is_the_smallest_that_can_stop(export, screened):
 @pytest.mark.parametrize(("hits", "n_found"), [(["include"] * 2, 102), (["maybe"] * 2, 100)])
 def test_the_p_value_is_hypergeometric(export, screened, hits, n_found):
     path = export(LABELS, order=None)
-    result = check_sample(path, screened(draw_sample(path, 1, 300).reverse(), *hits))
+    result = check_sample(
+        path, screened(draw_sample(path, 1, 300).reverse(), *hits), total=1000, screened=500
+    )
     assert result.p_value == pytest.approx(hypergeom.cdf(2, 500, 6 + 2, 300))
     assert (result.verdict, result.n_included) == ("stop", n_found)
 
@@ -62,3 +65,18 @@ def test_a_sample_must_be_whole_and_from_this_export(export, screened):
         check_sample(export(LABELS + "." * 50, order=None), screened(sample))
     with pytest.raises(InputError, match="lacks them"):
         draw_sample(export("1100"), 1)
+
+
+@pytest.mark.parametrize(("stated", "asked"), [({}, "--total"), ({"total": 1000}, "--screened")])
+def test_a_sample_of_a_sheet_needs_the_same_facts(export, screened, stated, asked):
+    path = export(LABELS, order=None)
+    with pytest.raises(InputError, match=asked):
+        check_sample(path, screened(draw_sample(path, 1)), **stated)
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".ris"])
+def test_a_sample_comes_back_in_any_format(export, tmp_path, suffix):
+    path = export(LABELS, order=None)
+    sample = draw_sample(path, 1).with_columns(decision=pl.lit("exclude"))
+    write_table(sample, filled := tmp_path / f"sample{suffix}")
+    assert check_sample(path, filled, total=1000, screened=500).stop

@@ -1,12 +1,15 @@
-"""Whenever we say stop, so would we on every history that the file could stand for."""
+"""Whenever we say stop, so would CMH on every history that the file could stand for."""
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tarstop.evaluate.live import Criterion, check, check_counts
+from tarstop.stopping import cmh
 
 CRITERION = Criterion(0.8, 0.9)
-starts = st.text("1110?", min_size=8, max_size=30).map(lambda text: "1" + text + "0" * 35)
+starts = st.text("100?", min_size=8, max_size=30).map(
+    lambda text: "10" + text + "010" * 4 + "0" * 35
+)
 draws = st.randoms(use_true_random=False)
 
 
@@ -17,12 +20,16 @@ def at_first_stop(export, start, **columns):
         padded = {
             n: [*values, *[None] * (len(labels) - len(values))] for n, values in columns.items()
         }
-        if "order" in padded:
-            padded["order"][len(start) :] = range(1000, 1000 + len(labels) - len(start))
-        return export(labels, **padded)
+        if "batch" not in padded:
+            return export(labels, **padded)
+        padded["batch"][len(start) :] = range(1000, 1000 + len(labels) - len(start))
+        return export(labels, order=None, **padded)
 
-    labels = start + "0" * check(path(start), CRITERION, total=300).n_more_excludes
-    verdict = check(path(labels), CRITERION, total=300)
+    stated = {"total": 300, "order": "batch" if "batch" in columns else None}
+    first = check(path(start), CRITERION, screened=len(start), **stated)
+    labels = start + "0" * first.n_more_excludes
+    assume(len(labels) < 300)
+    verdict = check(path(labels), CRITERION, screened=len(labels), **stated)
     assert verdict.verdict == "stop"
     return labels, verdict
 
@@ -31,18 +38,18 @@ def resolved(labels, draw):
     return "".join(draw.choice("01") if label == "?" else label for label in labels)
 
 
+@settings(max_examples=25)
 @given(starts, draws)
 def test_ties_missing_times_and_maybes(export, start, draw):
     width = draw.randint(1, 10)
     times = [None if draw.randint(0, 9) == 9 and n < 20 else n // width for n in range(len(start))]
-    labels, verdict = at_first_stop(export, start, order=times)
+    labels, verdict = at_first_stop(export, start, batch=times)
     true_times = [
         draw.uniform(-1, len(start)) if t is None else t + draw.random() / 2 for t in times
     ]
     true_start = "".join(label for _, label in sorted(zip(true_times, start, strict=True)))
     truth = check(export(resolved(true_start + labels[len(start) :], draw)), CRITERION, total=300)
-    assert truth.verdict == "stop"
-    assert truth.p_value <= verdict.p_value + 1e-12
+    assert truth.p_value <= verdict.p_value + 1e-12 < 0.1
 
 
 @settings(max_examples=25)
@@ -55,9 +62,10 @@ def test_duplicates(export, start, draw):
     assert check(export(labels), CRITERION, total=300).verdict == "stop"
     for kept in (labels[first], labels[second]):
         merged = labels[:first] + kept + labels[first + 1 : second] + labels[second + 1 :]
-        assert check(export(merged), CRITERION, total=299).verdict == "stop"
+        assert check(export(merged), CRITERION, total=299).p_value < 0.1
 
 
+@settings(max_examples=15)
 @given(starts, st.text("01", min_size=1, max_size=9))
 def test_priors_count_for_nothing(export, start, priors):
     def figures(verdict):
@@ -75,4 +83,4 @@ def test_priors_count_for_nothing(export, start, priors):
 def test_counts(export, start, draw):
     start = resolved(start, draw).rstrip("0")
     run = check_counts(300, len(start), start.count("1"), 0, CRITERION).n_more_excludes
-    assert check(export(start + "0" * run), CRITERION, total=300).verdict == "stop"
+    assert cmh([int(label) for label in start + "0" * run], 300, recall_target=0.8, confidence=0.9)

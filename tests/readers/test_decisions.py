@@ -226,15 +226,3 @@ def test_abstrackrs_marker_is_no_record_even_with_an_added_column(read):
         "x,1,a,o,,1,2025-01-03 10:00:00\nx,citations that are not yet labeled by anyone\nx,2,b\n"
     )
     assert decisions(records) == [IN, None]
-
-
-@pytest.mark.parametrize(("clock", "is_bulk"), [("10:05:07.{:03}", True), ("10:05:00", False)])
-def test_excludes_made_in_bulk_do_not_end_the_order(read, clock, is_bulk):
-    votes = [("10:00:00", 1), ("10:01:00", -1), *((clock.format(n), -1) for n in range(30))]
-    records = read(
-        "created_at,user_id,article_id,key,value\n"
-        + "".join(f"2020-01-01 {t},5,{n},included,{vote}\n" for n, (t, vote) in enumerate(votes))
-    )
-    expected = [2, 3] + [1] * 30 if is_bulk else [1, 2] + [3] * 30
-    assert records.frame["position"].rank("dense").to_list() == expected
-    assert ("30 excludes were made in bulk" in str(records.warnings)) == is_bulk

@@ -20,15 +20,11 @@ def test_a_bare_identifier_is_a_record_but_not_the_rest_of_the_pool(read):
 
 
 @pytest.mark.parametrize(
-    ("text", "is_whole"),
-    [
-        ("title,label\na,1\nb,0\nTotal,\n", False),
-        ("title,abstract,label\na,x,1\nb,y,0\nScreened so far by AB\n", False),
-        ("title,abstract,label\na,x,1\nb,y,0\nc,z,\n", True),
-        ("title,label\na,1\nb,0\nc,\n", True),
-    ],
+    ("column", "n_unscreened", "is_whole"),
+    [("label", 9, False), ("asreview_label", 9, True), ("asreview_label", 1, False)],
 )
-def test_a_remark_under_the_titles_is_not_the_rest_of_the_pool(read, text, is_whole):
+def test_only_a_tools_full_export_is_the_whole_pool(read, column, n_unscreened, is_whole):
+    text = f"title,{column}\na,1\nb,0\n" + "c,\n" * n_unscreened
     assert read(text).is_whole_pool == is_whole
 
 

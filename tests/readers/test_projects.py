@@ -58,8 +58,10 @@ def test_each_generation(project, members):
     assert records.is_whole_pool
 
 
-def test_the_tools_groups_are_duplicates(project):
-    assert project({"results.db": database(NEW + RECORDS)}).duplicates == [["1", "3"]]
+@pytest.mark.parametrize(("title", "duplicates"), [("B.", [["1", "3"]]), ("bж", [])])
+def test_the_tools_groups_are_duplicates_if_their_texts_match(project, title, duplicates):
+    script = NEW + RECORDS.replace("'d'", f"'{title}'")
+    assert project({"results.db": database(script)}).duplicates == duplicates
 
 
 @pytest.mark.parametrize(

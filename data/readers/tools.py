@@ -1,0 +1,75 @@
+"""What each screening tool's format defines, as opposed to what its files merely suggest.
+
+A verdict of STOP rests only on these facts and on those that the user states. To add a tool,
+declare it here and let `tool_of` recognise it. The user is asked for whatever it does not declare.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from . import columns
+from .notes import ASREVIEW_NOTES, RAYYAN_NOTES
+
+
+@dataclass(frozen=True)
+class Tool:
+    """The defaults are those of a sheet that is kept by hand, which defines nothing.
+
+    - `holds_pool`: whether a file has every record: `always`, `never` for sure, or whenever it
+      lists unscreened records, which the tool exports all together or not at all
+    - `records_decisions`: each decision was made on purpose, and no screened record lacks one
+    - `marks_priors`: it tells known records from those that the ranking chose
+    - `order_caveat`: why its times or positions are not the order of screening
+    """
+
+    name: str
+    holds_pool: Literal["always", "with unscreened", "never"] = "never"
+    records_decisions: bool = False
+    marks_priors: bool = False
+    order_caveat: str = ""
+
+
+SHEET = Tool("a sheet")
+LISTS = Tool("lists of records", "with unscreened", records_decisions=True)
+ASREVIEW_PROJECT = Tool("ASReview project", "always", records_decisions=True, marks_priors=True)
+ASREVIEW_EXPORT = Tool("ASReview export", "with unscreened", records_decisions=True)
+RAYYAN_EXPORT = Tool("Rayyan export", "with unscreened", records_decisions=True)
+RAYYAN_LOG = Tool("Rayyan log", records_decisions=True)
+BUSCAR = Tool("buscar", "always", records_decisions=True)
+ABSTRACKR = Tool(
+    "Abstrackr",
+    "with unscreened",
+    records_decisions=True,
+    order_caveat="Abstrackr's labeled_at is the time of a decision's last change, so a record that "
+    "was relabelled has left its place.",
+)
+
+
+def tool_of(table: pl.DataFrame, label_columns: list[str]) -> Tool:
+    """The tool whose own decisions are read from this table."""
+    if is_abstrackr(table):
+        return ABSTRACKR
+    if label_columns == [RAYYAN_NOTES]:
+        return RAYYAN_EXPORT
+    if label_columns in (["asreview_label"], [ASREVIEW_NOTES]):
+        return ASREVIEW_EXPORT
+    if label_columns == ["included"] and "asreview_ranking" in table.columns:
+        return ASREVIEW_EXPORT
+    if label_columns == ["relevant"] and _is_buscar(table):
+        return BUSCAR
+    return SHEET
+
+
+def is_abstrackr(table: pl.DataFrame) -> bool:
+    return columns.has(table, "consensus", "labeled_at", "internal_id")
+
+
+def _is_buscar(table: pl.DataFrame) -> bool:
+    """Its two columns of 0 and 1 and no others, apart from the row names that R writes."""
+    if set(table.columns) - {"column 1"} != {"relevant", "seen"}:
+        return False
+    seen, relevant = table["seen"], table["relevant"].fill_null("NA")
+    is_coded = seen.is_in(["0", "1"]) & relevant.is_in(["0", "1", "NA", "0.0", "1.0"])
+    return bool(is_coded.fill_null(False).all())

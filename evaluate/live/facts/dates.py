@@ -1,0 +1,47 @@
+"""Dates in a sheet, and the ways in which people and spreadsheets garble them."""
+
+import numpy as np
+import polars as pl
+
+from ....data.errors import InputError
+from ....data.readers import ReadOptions
+from ....data.readers.order import DAY, SECOND, sortable
+from ....stopping.checks import Floats
+from .inquiry import floats
+
+_HOUR = 3600 * SECOND
+_DATE = (
+    r"^(\w+,? )?(\d{1,4}[-/. ]+\w+[-/., ]+\d{2,4}|[A-Za-z]+ \d\d?,? \d{4})|^[3-7]\d{4}([.,]\d+)?$"
+)
+
+
+def times_in(column: pl.Series, options: ReadOptions) -> Floats | None:
+    """The column's times, if it holds times that can be read in one way."""
+    if not column.drop_nulls().head(20).str.contains(_DATE).all():
+        return None
+    for time_format in dict.fromkeys([options.time_format, None]):
+        try:
+            kind, times = sortable(column, ReadOptions(time_format=time_format))
+        except InputError:
+            continue
+        return floats(times) if kind == "times" else None
+    return None
+
+
+def swapped_date(times: Floats) -> str | None:
+    """A day far from all others that would lie nearer to them with its day and month swapped."""
+    days = np.unique(times // DAY).astype(np.int64)
+    for index, day in enumerate(days if len(days) > 1 else ()):
+        date = np.datetime64(int(day), "D").item()
+        if date.day <= 12:
+            swapped = day + (date.replace(month=date.day, day=date.month) - date).days
+            others = np.delete(days, index)
+            if (gap := np.abs(others - day).min()) > 7 and np.abs(others - swapped).min() < gap:
+                return f"{date.day} {date:%B %Y}"
+    return None
+
+
+def lacks_am_and_pm(times: Floats) -> bool:
+    """Hours from 1 to 12 only, both small and large, are those of a clock with twelve."""
+    hours = times % DAY // _HOUR
+    return bool(1 <= hours.min() <= 5 and 8 <= hours.max() <= 12 and not np.any(hours == 6))

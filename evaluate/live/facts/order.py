@@ -1,0 +1,254 @@
+"""One set of tests of the order, for times, positions, logs and rows, whoever named the column."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ....data.readers import columns
+from ....data.readers.order import DAY
+from ....data.readers.remarks import quote
+from ....stopping.checks import Floats, Ints
+from ....stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
+from . import words
+from .dates import lacks_am_and_pm, swapped_date, times_in
+from .inquiry import Inquiry, floats, kinds_of, runs, share
+
+HOW_TO_GET_AN_ORDER = (
+    "In which order were the records screened? Check the ASReview project file, add Rayyan's log "
+    "with --log, or name a column of times or positions with --order. Without an order, give "
+    "counts (--total, --screened, --found, --run) or draw a random sample with `tar sample`."
+)
+_FEWEST = 20
+
+Marks = NDArray[np.int8]
+
+
+def examine(inquiry: Inquiry) -> None:
+    if problem := _problem(inquiry):
+        inquiry.order_problem = problem
+        inquiry.when[:] = 0
+        inquiry.is_arbitrary = True
+        return
+    rows = inquiry.in_order(inquiry.is_placed)
+    inquiry.order_questions += _doubts(inquiry, rows)
+    inquiry.order_questions[:] = [
+        f"{doubt} {HOW_TO_GET_AN_ORDER}" for doubt in inquiry.order_questions
+    ]
+    if len(rows) >= _FEWEST:
+        inquiry.other_orders += _other_orders(inquiry, rows)
+        inquiry.is_arbitrary = _follows_a_citation_field(inquiry, rows)
+    if n_tied := n_in_doubt(inquiry, inquiry.when):
+        inquiry.warn(
+            f"The order of {n_tied} decisions is uncertain, as their times or positions tie or are "
+            "missing. Includes among them were put last, which is the worst case."
+        )
+
+
+def n_in_doubt(inquiry: Inquiry, when: Floats) -> int:
+    """The number of records whose order among themselves is unknown and matters."""
+    return int(_mixed_ties(inquiry, when).sum())
+
+
+def _mixed_ties(inquiry: Inquiry, when: Floats) -> Ints:
+    """The size of each tie of unlike decisions. Decisions without a time are one more."""
+    rows = inquiry.in_order(inquiry.is_screened & ~np.isnan(when), when)
+    starts, sizes = runs(when[rows])
+    is_mixed = inquiry.marks[rows[starts]] != inquiry.marks[rows[starts + sizes - 1]]
+    return np.append(sizes[is_mixed], inquiry.is_screened.sum() - len(rows))
+
+
+def _problem(inquiry: Inquiry) -> str:
+    order, n_screened = inquiry.records.order, int(inquiry.is_screened.sum())
+    if order.problem:
+        return f"the order cannot be read: {order.problem}"
+    by_rows = inquiry.marks[inquiry.is_screened]
+    if (order.kind == "rows" and _includes_come_together(by_rows)) or (
+        order.kind in ("rows", "none") and _is_sorted_by_decision(by_rows)
+    ):
+        return (
+            "the rows are sorted by decision, so they are not in screening order, and a test on "
+            f"them would say stop far too early. {HOW_TO_GET_AN_ORDER}"
+        )
+    if n_screened and not inquiry.is_placed.any():
+        return (
+            "the file does not say in which order the records were screened. If its rows are in "
+            f"that order, add --order rows. {HOW_TO_GET_AN_ORDER}"
+        )
+    largest = _mixed_ties(inquiry, inquiry.when).max()
+    if largest > max(10, n_screened / 2):
+        return (
+            f"{largest} of the {n_screened} decisions share one time or have none, so their "
+            f"order is unknown. If they were imported, leave them out with --priors. "
+            f"{HOW_TO_GET_AN_ORDER}"
+        )
+    return ""
+
+
+def _doubts(inquiry: Inquiry, rows: Ints) -> Iterator[str]:
+    order, marks, when = inquiry.records.order, inquiry.marks[rows], inquiry.when[rows]
+    if caveat := inquiry.records.tool.order_caveat:
+        yield caveat
+    elif words.LAST_CHANGE.search(order.column) or _is_like_abstrackr(inquiry):
+        yield f"The column {quote(order.column)} seems to hold the time of the last change."
+    if _includes_come_first(marks):
+        yield (
+            f"In {order.source}, nearly all includes come in one run, so the rows seem to have "
+            "been sorted by decision, or by a model that knew the decisions, beforehand."
+        )
+    if not inquiry.is_hand_kept or len(rows) < _FEWEST:
+        return
+    if _is_sorted_within_blocks(inquiry, rows):
+        yield "Within each day or batch the includes come first, so it was sorted by decision."
+    if order.kind == "times":
+        if not inquiry.options.time_format and (date := swapped_date(when)):
+            yield (
+                f"The date {date} lies far from the others, and may have its day and month "
+                "swapped. Correct it or, if it is right, give the dates' pattern with --time-format."
+            )
+        return
+    if order.kind == "positions":
+        yield from _doubts_of_numbering(inquiry, marks, when)
+    if name := _sorting_score(inquiry, rows):
+        yield f"The order is that of the scores in {quote(name)}, which may be the latest model's."
+
+
+def _is_like_abstrackr(inquiry: Inquiry) -> bool:
+    is_its_time = columns.plain(inquiry.records.order.column).startswith("labeledat")
+    return is_its_time and columns.has(inquiry.records.table, "consensus")
+
+
+def _doubts_of_numbering(inquiry: Inquiry, marks: Marks, when: Floats) -> Iterator[str]:
+    name, steps = inquiry.records.order.column, np.diff(when)
+    if np.any(steps == 0) and not words.BATCH.search(name) and np.median(runs(when)[1]) < _FEWEST:
+        yield f"Numbers in {quote(name)} repeat, as when numbering starts again."
+    known = np.unique(inquiry.when[inquiry.when <= when[-1]])
+    last_suspect = when[np.flatnonzero(marks).max(initial=0)]
+    gaps = np.diff(known[known >= last_suspect])
+    if share(gaps == 1) > 0.8 and np.any(gaps > 1):
+        yield f"Numbers are missing from {quote(name)}, so screened records may have been removed."
+
+
+def _is_sorted_by_decision(marks: Marks) -> bool:
+    """Each decision forms one block, which so many records would hardly do by chance."""
+    marks = marks[marks != UNRESOLVED]
+    n_included = int(np.sum(marks == INCLUDE))
+    if len(runs(marks)[0]) != 2 or (n_included == 1 and marks[-1] == INCLUDE):
+        return False
+    return math.comb(len(marks), min(n_included, len(marks) - n_included, 4)) > 40
+
+
+def _includes_come_together(marks: Marks) -> bool:
+    starts, sizes = runs(marks[marks != UNRESOLVED])
+    sizes = sizes[marks[marks != UNRESOLVED][starts] == INCLUDE]
+    return bool(sizes.sum() >= _FEWEST and sizes.max() >= 0.9 * sizes.sum())
+
+
+def _includes_come_first(marks: Marks) -> bool:
+    """They come together, or nine in ten lie in an opening that no ranking makes so pure."""
+    positions = np.flatnonzero(marks[marks != UNRESOLVED] == INCLUDE) + 1
+    if len(positions) < 5 or not np.any(marks == EXCLUDE):
+        return False
+    most = math.ceil(0.9 * len(positions))
+    is_pure = len(positions) >= _FEWEST and most >= 0.8 * positions[most - 1]
+    return bool(is_pure) or _is_sorted_by_decision(marks) or _includes_come_together(marks)
+
+
+def _is_sorted_within_blocks(inquiry: Inquiry, rows: Ints) -> bool:
+    """In every day or batch the includes come first, against odds of a million to one."""
+    is_include = inquiry.marks[rows] != EXCLUDE
+    blockings = [_blocks(column)[rows] for column in inquiry.other_columns]
+    if inquiry.records.order.kind == "times":
+        blockings.append(inquiry.when[rows] // DAY)
+    follows_exclude = np.flatnonzero(is_include[1:] & ~is_include[:-1]) + 1
+    for blocks in blockings:
+        starts, sizes = runs(blocks)
+        if np.median(sizes) >= 5 and np.isin(follows_exclude, starts).all():
+            counts = np.add.reduceat(is_include.astype(int), starts)
+            if sum(map(_log_choose, sizes.tolist(), counts.tolist())) > math.log(1e6):
+                return len(follows_exclude) > 0
+    return False
+
+
+def _blocks(column: pl.Series) -> Ints:
+    return kinds_of(column.str.replace(r"[ T]\d\d?:\d\d.*", ""))
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+
+def _sorting_score(inquiry: Inquiry, rows: Ints) -> str | None:
+    """A score that falls along the order, unless the unscreened records show it to be a fixed
+    ranking that was screened from the top."""
+    table, own = inquiry.records.table, inquiry.records.order.column
+    for column in [*inquiry.other_columns, *table.select(filter(None, [own]))]:
+        scores = floats(column.str.replace(",", ".").str.strip_suffix("%"))
+        is_score = columns.PREDICTION.search(column.name) or np.any(scores[rows] % 1 > 0)
+        if not is_score or len(np.unique(scores[rows])) < _FEWEST:
+            continue
+        if column.name == own:
+            scores = -scores
+        if np.all(np.diff(scores[rows]) <= 0):
+            left = scores[inquiry.is_unscreened]
+            if not len(left) or not np.all(left <= scores[rows[-1]]):
+                return column.name
+    return None
+
+
+def _other_orders(inquiry: Inquiry, rows: Ints) -> Iterator[Floats]:
+    """Orders that the sheet supports just as well."""
+    if not inquiry.is_hand_kept:
+        return
+    when = inquiry.when
+    if inquiry.records.order.kind == "times" and lacks_am_and_pm(when[rows]):
+        inquiry.warn("The times seem to lack AM and PM, so stopping must be safe by date alone.")
+        yield when // DAY
+    placed = np.flatnonzero(inquiry.is_placed)
+    steps = np.diff(when[placed])
+    n_falls, n_rises = np.sum(steps < 0), np.sum(steps > 0)
+    is_grouped = len(runs(inquiry.marks[placed] == EXCLUDE)[0]) <= 3
+    if 0 < n_falls <= 0.05 * n_rises and not is_grouped:
+        inquiry.warn(
+            "The rows follow the order of screening in all but a few places, so stopping must be "
+            "safe in the order of the rows too. If the order is right, sort the rows by it."
+        )
+        yield np.where(inquiry.is_placed, np.arange(len(when)), np.nan)
+    for column in inquiry.other_columns:
+        if words.ADDITION.search(column.name) or words.LAST_CHANGE.search(column.name):
+            continue
+        times = times_in(column, inquiry.options)
+        if times is None or share(np.isnan(times[rows])) > 0.1:
+            continue
+        is_of_screening = share(np.isnan(times[inquiry.is_unscreened])) > 0.5 or inquiry.n_absent
+        if is_of_screening and np.any(np.diff(times[rows]) < 0):
+            inquiry.warn(
+                f"The times in {quote(column.name)} give another order, so stopping must be safe "
+                "in that one too. If they are not times of screening, use --ignore-column."
+            )
+            yield times
+
+
+def _follows_a_citation_field(inquiry: Inquiry, rows: Ints) -> bool:
+    table = inquiry.records.table
+    rows = np.sort(rows)
+    rows = rows[np.argsort(inquiry.when[rows], kind="stable")]
+    fields = {"titles": inquiry.records.frame["title"]}
+    fields |= {f"column {quote(c.name)}": c for c in table if words.SORTED_BY.search(c.name)}
+    for name, column in fields.items():
+        unsorted = r"\P{L}" if name == "titles" else r"[^\p{L}\d]"
+        texts = column.gather(rows).str.slice(0, 60).str.to_lowercase()
+        texts = texts.str.replace_all(unsorted, "").drop_nulls()
+        rises, falls = int((texts > texts.shift()).sum()), int((texts < texts.shift()).sum())
+        # Tools differ in how they sort spaces, accents and articles, so some steps go backwards.
+        is_sorted = rises + falls >= _FEWEST and min(rises, falls) <= 0.15 * (rises + falls)
+        if is_sorted or (rises + falls >= 10 and not min(rises, falls)):
+            inquiry.warn(
+                f"The screening order is the alphabetical or numerical order of the {name}, so it "
+                "is neither ranked nor random, and says little about the records that are left. "
+                "Screen by rank, or test a random sample with `tar sample`."
+            )
+            return True
+    return False

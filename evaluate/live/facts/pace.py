@@ -1,0 +1,62 @@
+"""Whether times show that each record was read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ....data.readers.order import DAY, SECOND
+from ....stopping.checks import Bools, Floats
+from ....stopping.so_far import EXCLUDE
+from .inquiry import Inquiry
+
+# So many decisions in a row are timed. The longer stretches serve the coarser times.
+_STRETCHES = (10, 20, 70, 4000)
+_PRECISIONS = (DAY, 3600 * SECOND, 60 * SECOND)
+_FASTEST_READING = 0.95 * SECOND
+_FAST_READING = 3 * SECOND
+
+
+class Pace(NamedTuple):
+    """Rows that came `too_fast` for anyone to read, and that came far faster than the others.
+
+    `is_clock` says that the times are fine enough, and were stamped one by one, to tell.
+    """
+
+    is_clock: bool
+    too_fast: Bools
+    hurried: Bools
+
+
+def measure_pace(inquiry: Inquiry) -> Pace:
+    too_fast, hurried = np.zeros((2, len(inquiry.marks)), bool)
+    rows = inquiry.in_order(inquiry.is_placed)
+    if inquiry.records.order.kind != "times" or not len(rows):
+        return Pace(False, too_fast, hurried)
+    times, is_exclude = inquiry.when[rows], inquiry.marks[rows] == EXCLUDE
+    # A few times may have been typed by hand, so most decide.
+    precision = next((unit for unit in _PRECISIONS if np.mean(times % unit == 0) > 0.9), SECOND)
+    is_burst = _faster_than(_FASTEST_READING, times, precision)
+    if 2 * np.sum(is_burst & ~is_exclude) > np.sum(~is_exclude):  # a stamp for each batch
+        return Pace(False, too_fast, hurried)
+    too_fast[rows] = is_burst & is_exclude
+    # Up to the last include, someone was evidently reading.
+    read = times[: np.flatnonzero(~is_exclude).max(initial=0) + 1]
+    if len(read) > (size := _STRETCHES[0]):
+        usual = float(np.median(read[size:] - read[:-size])) / size
+        hurried[rows] = _faster_than(min(usual / 8, _FAST_READING), times, precision) & is_exclude
+    # A date alone reads as midnight, and says nothing of the pace, also among finer times.
+    is_coarse = times % (3600 * SECOND) == 0
+    is_clock = precision <= 60 * SECOND and not np.any(is_coarse[2:] & (times[2:] == times[:-2]))
+    return Pace(bool(is_clock), too_fast, hurried)
+
+
+def _faster_than(pace: float, times: Floats, precision: int) -> Bools:
+    """The decisions in any stretch that took no longer for each, however it was rounded."""
+    changes = np.zeros(len(times) + 1, np.int64)
+    for size in _STRETCHES:
+        starts = np.flatnonzero(times[size:] - times[:-size] + precision <= pace * size)
+        # A long stretch that is fast on average may begin or end with ordinary reading.
+        if size <= 2 * precision / max(pace, 1) or size == _STRETCHES[0]:
+            changes[starts] += 1
+            changes[starts + size + 1] -= 1
+    return changes.cumsum()[:-1] > 0

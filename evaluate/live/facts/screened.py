@@ -1,0 +1,177 @@
+"""Who was screened. A row with any sign of screening is never dropped from the run of excludes."""
+
+import numpy as np
+
+from ....data.errors import InputError
+from ....data.readers import columns
+from ....data.readers.fields import MOST_CAPTIONS
+from ....data.readers.remarks import quote
+from ....stopping.checks import Bools
+from ....stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
+from .inquiry import UNSCREENED, Inquiry
+from .pace import measure_pace
+from .signs import signs_of_no_reading, signs_of_screening
+
+_HOW_MANY_READ = (
+    "How many records has someone read? Count those that await a decision, and no unticked box or "
+    "prefilled value, and give the number with --screened."
+)
+_IF_READ = "If they were read, give the number of all screened records with --screened"
+
+
+def weigh_votes(inquiry: Inquiry) -> None:
+    """An exclude is unresolved until it has all its votes."""
+    needed = inquiry.stated.n_votes or (2 if np.any(inquiry.n_votes > 1) else 1)
+    is_lone = inquiry.having(EXCLUDE) & (inquiry.n_votes < needed)
+    kinds = {
+        "maybe or in conflict": inquiry.n_unresolved,
+        f"excluded with fewer than {needed} votes": int(is_lone.sum()),
+    }
+    inquiry.marks[is_lone] = UNRESOLVED
+    if inquiry.n_unresolved:
+        which = ", ".join(f"{count} {kind}" for kind, count in kinds.items() if count)
+        warning = (
+            f"Unresolved records: {inquiry.n_unresolved} ({which}). They do not count as found, "
+            "but they interrupt a run of excludes."
+        )
+        if is_lone.any():
+            warning += " If one vote is enough to exclude, add --votes 1."
+        inquiry.warn(warning)
+    for name in inquiry.records.label_columns:
+        if columns.PREDICTION.search(name):
+            inquiry.questions.append(
+                f"The column {quote(name)} seems to hold a model's predictions, which are not "
+                "decisions. Which column has the decisions that people made? Name it with "
+                "--label-column or, if it is this one, rename it."
+            )
+
+
+def mark_priors(inquiry: Inquiry) -> None:
+    """The stated priors are the first decisions. Imported ones, which have no time, come first."""
+    if n_priors := inquiry.stated.n_priors:
+        when, is_bulk = np.nan_to_num(inquiry.when, nan=-np.inf), measure_pace(inquiry).too_fast
+        if is_bulk.sum() <= n_priors:
+            when[is_bulk] = -np.inf
+        rows = inquiry.in_order(inquiry.is_screened, when)
+        if not 0 < n_priors <= len(rows):
+            raise InputError(f"--priors must be from 0 to {len(rows)}, the number screened.")
+        inquiry.is_prior[rows[:n_priors]] = True
+        # In a tie with the last prior, any include may have been a prior instead.
+        inquiry.marks[inquiry.having(INCLUDE) & (when == when[rows[n_priors - 1]])] = UNRESOLVED
+    if not inquiry.is_prior.any() and not inquiry.records.frame["prior"].count():
+        inquiry.remarks.notes.append(
+            "The file does not mark priors, the records that you labelled before screening began. "
+            "If there were any, give their number with --priors."
+        )
+
+
+def undo_unread_excludes(inquiry: Inquiry) -> None:
+    """An exclude that nobody read is an unscreened record."""
+    stated, n_decided = inquiry.stated.screened, _n_decided(inquiry)
+    pace = measure_pace(inquiry)
+    inquiry.has_clock_times = pace.is_clock
+    _unscreen(
+        inquiry,
+        pace.too_fast,
+        "were made in bulk, faster than anyone reads. If they were excluded on good grounds, "
+        "leave them out of the pool by giving their number with --priors",
+    )
+    if inquiry.is_hand_kept:
+        for name, rows in signs_of_no_reading(inquiry):
+            _unscreen(inquiry, rows, f"were not made by a reader, going by {quote(name)}")
+    if stated is not None and stated >= n_decided:
+        return
+    _unscreen(inquiry, pace.hurried, f"came far faster than the others. {_IF_READ}")
+    if inquiry.is_hand_kept and inquiry.is_placed.any():
+        _unscreen(
+            inquiry,
+            np.isnan(inquiry.when),
+            f"have no time or position, as with an unticked box. {_IF_READ}",
+        )
+    if stated is not None and inquiry.records.order.kind in ("rows", "positions"):
+        is_beyond = np.zeros(len(inquiry.marks), bool)
+        rows = np.flatnonzero(inquiry.in_pool & ~np.isnan(inquiry.when))
+        rows = rows[np.argsort(inquiry.when[rows], kind="stable")]
+        is_beyond[rows[max(0, stated - int(inquiry.is_prior.sum())) :]] = True
+        if not np.any(inquiry.marks[is_beyond] > EXCLUDE):
+            _unscreen(inquiry, is_beyond, "come after the number given with --screened")
+
+
+def _unscreen(inquiry: Inquiry, rows: Bools, reason: str) -> None:
+    if (rows := rows & inquiry.having(EXCLUDE)).any():
+        inquiry.marks[rows], inquiry.when[rows] = UNSCREENED, np.nan
+        inquiry.was_undone |= rows
+        inquiry.warn(f"Excludes counted as unscreened: {rows.sum()}. They {reason}.")
+
+
+def find_unresolved(inquiry: Inquiry) -> None:
+    order = inquiry.records.order
+    if order.kind == "times":
+        rows = inquiry.is_unscreened & ~np.isnan(inquiry.when)
+        _unresolve(inquiry, rows, "have a time of screening but no decision")
+    if inquiry.is_hand_kept:
+        for name, rows in list(signs_of_screening(inquiry)):
+            _unresolve(
+                inquiry,
+                rows & ~inquiry.was_undone,
+                f"have an entry in {quote(name)} that their decision does not match. If that "
+                "column says nothing about this screening, leave it out with --ignore-column",
+            )
+    _unresolve(inquiry, _passed_over(inquiry), "have no decision but lie among the screened ones")
+    is_blank = inquiry.is_unscreened & ~inquiry.was_undone & ~inquiry.is_unranked
+    if inquiry.n_absent and is_blank.sum() <= MOST_CAPTIONS and inquiry.is_hand_kept:
+        _unresolve(inquiry, is_blank, "have no decision, in a file of screened records")
+
+
+def _passed_over(inquiry: Inquiry) -> Bools:
+    """The blank rows before the last screened one, if they are few or the rows are in order."""
+    is_blank, rows = inquiry.is_unscreened & ~inquiry.was_undone, np.flatnonzero(inquiry.is_placed)
+    if not len(rows):
+        return np.zeros_like(is_blank)
+    times = inquiry.when[rows]
+    is_before = is_blank & (inquiry.when <= times.max())
+    if is_before.sum() > max(5, 0.05 * len(rows)):
+        inquiry.order_questions.append(
+            f"In {inquiry.records.order.source}, {is_before.sum()} unscreened records come before "
+            "screened ones, as when a sheet is sorted by the latest model."
+        )
+        return np.zeros_like(is_blank)
+    steps = np.diff(times)
+    if inquiry.is_hand_kept and len(rows) >= 20 and np.all(steps >= 0) != np.all(steps <= 0):
+        between = np.flatnonzero(is_blank & np.isnan(inquiry.when))
+        between = between[(rows[0] < between) & (between < rows[-1])]
+        after = rows.searchsorted(between)
+        inquiry.when[between] = np.maximum(times[after - 1], times[after])
+        is_before[between] = True
+    return is_before
+
+
+def _unresolve(inquiry: Inquiry, rows: Bools, reason: str) -> None:
+    if (rows := rows & (inquiry.marks != UNRESOLVED)).any():
+        inquiry.marks[rows] = UNRESOLVED
+        inquiry.warn(f"Records counted as unresolved: {rows.sum()}. They {reason}.")
+
+
+def compare_with_stated(inquiry: Inquiry) -> None:
+    stated, n_decided = inquiry.stated.screened, _n_decided(inquiry)
+    if stated is None:
+        is_timed = inquiry.records.order.kind == "times"
+        if not inquiry.has_clock_times and (inquiry.is_hand_kept or is_timed):
+            inquiry.questions.append(
+                "Without a time of day for each decision, the file cannot show that every exclude "
+                f"was read. {_HOW_MANY_READ}"
+            )
+    elif stated > n_decided + inquiry.n_duplicates:
+        inquiry.questions.append(
+            "You have screened more records than the file has decisions for, and the others may "
+            "be includes. Where are they? Give each a decision in this file, or `maybe`."
+        )
+    elif stated < n_decided - inquiry.n_unresolved - inquiry.is_prior.sum():
+        inquiry.questions.append(
+            "The file has decisions for more records than you have screened. Which did nobody "
+            "read? Clear their decisions."
+        )
+
+
+def _n_decided(inquiry: Inquiry) -> int:
+    return int(np.sum(inquiry.is_record & (inquiry.marks != UNSCREENED)))

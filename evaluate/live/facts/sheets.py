@@ -1,0 +1,105 @@
+"""What a workbook's other sheets say about the one that is read."""
+
+from contextlib import suppress
+
+import numpy as np
+import polars as pl
+
+from ....data.errors import InputError
+from ....data.readers import columns
+from ....data.readers.codes import USUAL, decode, spelling
+from ....data.readers.remarks import Remarks, quote
+from ....data.readers.tables import WORKBOOK, other_sheets
+from ....stopping.checks import Bools
+from ....stopping.so_far import EXCLUDE, INCLUDE
+from .inquiry import Inquiry, flags
+
+_SHORTEST_TITLE = 20
+
+
+def compare_other_sheets(inquiry: Inquiry) -> None:
+    records = inquiry.records
+    if records.format != WORKBOOK:
+        return
+    n_elsewhere = 0
+    for name, sheet in other_sheets(
+        records.path, inquiry.options.sheet, records.table.columns
+    ).items():
+        if (match := _keys(inquiry, sheet)) is None:
+            continue
+        ours, theirs = match
+        is_new = flags(~theirs.is_in(ours.implode()))
+        n_elsewhere += theirs.filter(is_new).n_unique()
+        if _tells_of_screening(inquiry, sheet, ours, theirs, is_new):
+            inquiry.questions.append(
+                f"The sheet {quote(name)} has decisions or records in progress that this one "
+                "lacks. Which records were screened? Put them all on one sheet, with their decisions."
+            )
+        elif is_new.any() and not flags(ours.is_in(theirs.implode()))[inquiry.is_screened].any():
+            inquiry.sheets_of_additions.append(name)
+    if n_elsewhere > inquiry.n_absent:
+        inquiry.questions.insert(
+            0,
+            "The workbook's other sheets hold records that this one lacks. How many records are "
+            "there in all? Give a --total that counts those too.",
+        )
+
+
+def _keys(inquiry: Inquiry, sheet: pl.DataFrame) -> tuple[pl.Series, pl.Series] | None:
+    """A column of each sheet that identifies its records, or None if the other holds no records."""
+    table = inquiry.records.table
+    title = columns.find(table, columns.TITLE)
+    title = title or max(table.columns, key=lambda name: table[name].str.len_bytes().sum())
+    titles = table[title].str.to_lowercase()
+    if own := columns.find(sheet, [title, *columns.TITLE]):
+        return titles, sheet[own].str.to_lowercase()
+    if (key := columns.find(table, columns.ID)) and (own := columns.find(sheet, [key])):
+        return table[key], sheet[own]
+    for column in sheet:
+        texts = column.str.to_lowercase()
+        is_list = (
+            texts.count() > 20 and np.mean(flags(texts.str.len_chars() > _SHORTEST_TITLE)) > 0.9
+        )
+        if is_list or texts.is_in(titles.implode()).any():
+            return titles, texts
+    return None
+
+
+def _tells_of_screening(
+    inquiry: Inquiry, sheet: pl.DataFrame, ours: pl.Series, theirs: pl.Series, is_new: Bools
+) -> bool:
+    def is_among(rows: Bools) -> Bools:
+        return flags(theirs.is_in(ours.filter(rows).implode()))
+
+    is_kept, is_decided = _decisions(inquiry, sheet)
+    is_blank = is_among(inquiry.is_unscreened)
+    if np.any(is_decided & (is_new | is_blank)) or np.any(
+        is_kept & is_among(inquiry.having(EXCLUDE))
+    ):
+        return True
+    # A list without excludes is one of includes, or of records on their way to the full text.
+    is_short_list = not is_among(inquiry.having(EXCLUDE)).any()
+    lists_some_blanks = 0 < is_blank.sum() < inquiry.is_unscreened.sum()
+    lists_more_includes = is_among(inquiry.having(INCLUDE)).any() and np.any(is_new | is_blank)
+    return is_short_list and bool(lists_some_blanks or lists_more_includes)
+
+
+def _decisions(inquiry: Inquiry, sheet: pl.DataFrame) -> tuple[Bools, Bools]:
+    """The rows that are includes or maybes there, and those with any decision."""
+    is_kept, is_decided = np.zeros((2, sheet.height), bool)
+    for column in sheet:
+        if column.name in inquiry.records.label_columns:
+            is_decided |= flags(column.is_not_null())
+        elif not _is_new_column_of_decisions(column, inquiry):
+            continue
+        with suppress(InputError):
+            decisions = decode(column, inquiry.options, Remarks())
+            is_kept |= flags(decisions != "exclude")
+            is_decided |= flags(decisions.is_not_null())
+    return is_kept, is_decided
+
+
+def _is_new_column_of_decisions(column: pl.Series, inquiry: Inquiry) -> bool:
+    if column.name in inquiry.records.table.columns or columns.PREDICTION.search(column.name):
+        return False
+    return any(spelling(value) in USUAL for value in column.drop_nulls().head(20))

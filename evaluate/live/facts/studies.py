@@ -1,0 +1,71 @@
+"""Rows are records only if they are distinct studies."""
+
+import numpy as np
+import polars as pl
+
+from ....data.readers import columns
+from ....stopping.checks import Bools, Ints
+from ....stopping.so_far import UNRESOLVED
+from .inquiry import UNSCREENED, Inquiry, flags, kinds_of, share
+
+_FEWEST_ROWS = 20
+
+
+def merge_rows_of_one_record(inquiry: Inquiry) -> None:
+    """Merge a tool's groups of duplicates, and the rows of a sheet that has one for each vote."""
+    frame = inquiry.records.frame
+    was_listed = inquiry.is_record & ~flags(frame["is_repeat"])
+    if frame["group"].count():
+        merge(inquiry, kinds_of(frame["group"]))
+        inquiry.n_duplicates = max(0, int(was_listed.sum() - inquiry.is_record.sum()))
+    if (keys := _keys_of_votes(inquiry)) is None:
+        return
+    n_rows = inquiry.is_record.sum()
+    inquiry.n_votes = np.bincount(keys, inquiry.is_screened)[keys]
+    merge(inquiry, keys)
+    inquiry.remarks.notes.append(
+        f"Rows that repeat a record, as for a second reviewer: {n_rows - inquiry.is_record.sum()}."
+    )
+
+
+def merge(inquiry: Inquiry, keys: Ints) -> None:
+    """Keep the row that was screened first. If the rows' decisions differ, it is unresolved.
+
+    Rows with the same key are one record, and a key of 0 joins nothing.
+    """
+    rows = np.flatnonzero(inquiry.is_record & (keys > 0))
+    is_unscreened = inquiry.marks[rows] == UNSCREENED
+    rows = rows[np.lexsort((inquiry.when[rows], is_unscreened, ~inquiry.is_prior[rows]))]
+    _, first, key = np.unique(keys[rows], return_index=True, return_inverse=True)
+    kept, marks = rows[first][key], inquiry.marks[rows]
+    inquiry.marks[kept[(marks != UNSCREENED) & (marks != inquiry.marks[kept])]] = UNRESOLVED
+    inquiry.is_record[rows[rows != kept]] = False
+
+
+def study_keys(inquiry: Inquiry) -> Ints:
+    return inquiry.records.studies.to_numpy().astype(np.int64) + 1
+
+
+def _keys_of_votes(inquiry: Inquiry) -> Ints | None:
+    """What most screened rows share with just one or two others, in a column of whatever name."""
+    is_screened, table = inquiry.is_screened, inquiry.records.table
+    if not inquiry.is_hand_kept or is_screened.sum() < _FEWEST_ROWS:
+        return None
+    if _come_in_sets(keys := study_keys(inquiry), is_screened):
+        return keys
+    named = columns.matching(table, (*columns.TITLE, *columns.ID))
+    for column in (*table.select(named), *inquiry.other_columns):
+        if not _is_times(column) and _come_in_sets(keys := kinds_of(column), is_screened):
+            return np.where(keys > 0, keys, keys.max() + 1 + np.arange(len(keys)))
+    return None
+
+
+def _come_in_sets(keys: Ints, is_screened: Bools) -> bool:
+    """Values that repeat by chance put at most 37% of rows in sets of one size."""
+    keys = keys[is_screened]
+    sizes = np.where(keys > 0, np.bincount(keys)[keys], 1)
+    return any(share(sizes == size) > 0.6 for size in (2, 3))
+
+
+def _is_times(column: pl.Series) -> bool:
+    return bool(column.str.contains(r"\d:\d\d|^\d+[-/.]\d+[-/.]\d+").all())

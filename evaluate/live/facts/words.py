@@ -1,0 +1,58 @@
+"""What columns and cells are called, in several languages.
+
+The tests on the data do the work. These words only add suspicion where the data cannot show it, or
+set aside the columns that describe a study.
+"""
+
+import re
+
+from ....data.readers.columns import plain
+
+_CITATION = re.compile(
+    r"^(first)?(author|auteur|autor|creator|editor)|year$|^(jahr|jaar|ann[eé]e|a[nñ]o|anno)$"
+    r"|journal|zeitschrift|revista|tijdschrift|^(source|secondary|publication|short|original)title"
+    r"|^(vol|volume|issue|number|date|month|day|url|link|type|country|location|place|city)$"
+    r"|^(start|end|first|last)?pages?(start|end)?$|^pub(li|type|date|year|med)|^is[sb]n|^pmc"
+    r"|keyword|mesh|language|sprache|langue|idioma|affiliation|address|fund|cited|openaccess"
+    r"|conference|^(document|item|reference|entry)type|typeof|copyright|accession"
+)
+# Two-letter tags of RIS and its kin, apart from those for notes, labels and custom fields.
+_CITATION_TAG = re.compile(r"(?!N1|RN|LB|C\d|U\d|DB|TA|FT|R\d|OK)[A-Z][A-Z0-9]")
+
+SORTED_BY = re.compile(r"(?i)^(first.?)?(author|auteur|autor)|year$|^(jahr|jaar|py|au)$|journal")
+LAST_CHANGE = re.compile(
+    r"(?i)modif|updated|chang|edit|last.?(update|saved|label)|ge[aä]ndert|gewijzigd|actualiza"
+    r"|mise?.?[aà].?jour|aktualis|изменен|修改|更新"
+)
+ADDITION = re.compile(
+    r"(?i)add(ed|ition)|import|upload|search|retriev|creat|source|database|wave|update|origin"
+    r"|hinzugef|such|quelle|datenbank|ajout|recherche|b[uú]s(que|ca)|a[nñ]adid|fuente|fonte|ricerca"
+    r"|toegevoegd|zoek|bron|s[oö]kning|поиск|добавлен|检索|来源|添加|検索"
+)
+BATCH = re.compile(r"(?i)batch|round|block|session|day|week|page|set|lot|runde|ronde|stapel|tag")
+PERSON = re.compile(
+    r"(?i)review|screener|rater|coder|user|assign|initial|who|by$|name|person|gutachter|revis|relect"
+)
+
+# These three are for cells, and are matched by polars.
+FOOTER = (
+    r"(?i)^\W*((grand |sub)?totals?|sum|count|n ?=|(records |number )?(screened|included|excluded"
+    r"|remaining)\b[^a-z]*$|screened (so far|by)|last updated|exported|gesamt|summe|totaal|totale"
+    r"|anzahl|итого|всего|合计|总计|合計)\b"
+)
+WAITING = (
+    r"(?i)await|waiting|pending|on hold|in progress|to (discuss|check|obtain|retrieve)|maybe|unsure"
+    r"|unclear|conflict|(get|need|needs|request|order) (the )?(pdf|full|paper)|requested|ordered"
+    r"|^\?+$|ausstehend|unklar|vielleicht|angefordert|en attente|pendiente|pendente"
+    r"|in attesa|twijfel"
+)
+UNREAD = (
+    r"(?i)^(ai|ml|auto|bot|robot|model|machine|system|script|filter|bulk|classifier|gpt\S*|llm)$"
+    r"|auto(matic(ally)?|mated)?.?(exclu|reject|filter)|^automat\w*$|automatically|unread|not (read"
+    r"|screened|seen|reviewed)|bulk|by (the |a )?(\w+ )?(ai|model|filter|classifier)|below (the )?"
+    r"(threshold|cut)|^default$|nicht gelesen"
+)
+
+
+def is_citation(name: str) -> bool:
+    return bool(_CITATION.search(plain(name)) or _CITATION_TAG.fullmatch(name))

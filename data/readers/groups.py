@@ -30,6 +30,7 @@ def with_true_groups(records: pl.DataFrame, remarks: Remarks) -> pl.DataFrame:
     )
     own_group = pl.format("{} {}", "group", pl.col("index").min().over("group", "text"))
     return rows.with_columns(
-        pl.when(~pl.col("is_unshown")).then(pl.col("decision", "position", "prior")),
+        pl.when(~pl.col("is_unshown")).then(pl.col("decision", "position")),
+        prior=pl.col("prior") & ~pl.col("is_unshown"),
         group=pl.when("is_unshown").then(own_group).otherwise("group"),
     ).drop("index", "text")

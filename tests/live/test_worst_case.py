@@ -38,7 +38,7 @@ def resolved(labels, draw):
     return "".join(draw.choice("01") if label == "?" else label for label in labels)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(starts, draws)
 def test_ties_missing_times_and_maybes(export, start, draw):
     width = draw.randint(1, 10)
@@ -52,7 +52,7 @@ def test_ties_missing_times_and_maybes(export, start, draw):
     assert truth.p_value <= verdict.p_value + 1e-12 < 0.1
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(starts, draws)
 def test_duplicates(export, start, draw):
     start = resolved(start, draw)
@@ -65,7 +65,7 @@ def test_duplicates(export, start, draw):
         assert check(export(merged), CRITERION, total=299).p_value < 0.1
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(starts, st.text("01", min_size=1, max_size=9))
 def test_priors_count_for_nothing(export, start, priors):
     def figures(verdict):

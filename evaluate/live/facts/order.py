@@ -65,8 +65,10 @@ def _problem(inquiry: Inquiry) -> str:
     if order.problem:
         return f"the order cannot be read: {order.problem}"
     by_rows = inquiry.marks[inquiry.is_screened]
-    if (order.kind == "rows" and _includes_come_together(by_rows)) or (
-        order.kind in ("rows", "none") and _is_sorted_by_decision(by_rows)
+    # Positions that number the unscreened records between the others only number the rows.
+    is_by_rows = order.kind == "rows" or (order.kind == "positions" and inquiry.order_questions)
+    if (is_by_rows and _includes_come_together(by_rows)) or (
+        (is_by_rows or order.kind == "none") and _is_sorted_by_decision(by_rows)
     ):
         return (
             "the rows are sorted by decision, so they are not in screening order, and a test on "
@@ -106,7 +108,7 @@ def _doubts(inquiry: Inquiry, rows: Ints) -> Iterator[str]:
         if not inquiry.options.time_format and (date := swapped_date(when)):
             yield (
                 f"The date {date} lies far from the others, and may have its day and month "
-                "swapped. Correct it or, if it is right, give the dates' pattern with --time-format."
+                "swapped. Correct it or, if it is right, give the pattern with --time-format."
             )
         return
     if order.kind == "positions":
@@ -122,7 +124,9 @@ def _is_like_abstrackr(inquiry: Inquiry) -> bool:
 
 def _doubts_of_numbering(inquiry: Inquiry, marks: Marks, when: Floats) -> Iterator[str]:
     name, steps = inquiry.records.order.column, np.diff(when)
-    if np.any(steps == 0) and not words.BATCH.search(name) and np.median(runs(when)[1]) < _FEWEST:
+    if words.BATCH.search(name):
+        return
+    if np.any(steps == 0) and np.median(runs(when)[1]) < _FEWEST:
         yield f"Numbers in {quote(name)} repeat, as when numbering starts again."
     known = np.unique(inquiry.when[inquiry.when <= when[-1]])
     last_suspect = when[np.flatnonzero(marks).max(initial=0)]

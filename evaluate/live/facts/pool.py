@@ -6,6 +6,7 @@ import polars as pl
 from ....data.errors import InputError
 from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.remarks import listed
+from ....data.readers.tools import RAYYAN_LOG
 from . import words
 from .inquiry import UNSCREENED, Inquiry, flags
 
@@ -43,7 +44,7 @@ def count_absent(inquiry: Inquiry) -> None:
             )
         inquiry.n_absent = total - n_listed
     elif not records.is_whole_pool:
-        if not inquiry.is_unscreened.any():
+        if records.tool is RAYYAN_LOG or not inquiry.is_unscreened.any():
             raise InputError(
                 "the file does not show how many records are still unscreened, and many tools "
                 f"export only the screened ones. {HOW_MANY}"

@@ -33,7 +33,7 @@ def compare_other_sheets(inquiry: Inquiry) -> None:
         if _tells_of_screening(inquiry, sheet, ours, theirs, is_new):
             inquiry.questions.append(
                 f"The sheet {quote(name)} has decisions or records in progress that this one "
-                "lacks. Which records were screened? Put them all on one sheet, with their decisions."
+                "lacks. Which records were screened? Put all of them on one sheet."
             )
         elif is_new.any() and not flags(ours.is_in(theirs.implode()))[inquiry.is_screened].any():
             inquiry.sheets_of_additions.append(name)

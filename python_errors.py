@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 _OPTION = re.compile(r"(?<![\w'\"/=-])--([a-z]+(?:-[a-z]+)*)")
 _COMMAND = re.compile(r"`tar(?:stop)? ((?:data |trace |store |screen )?[a-z]+)[^`]*`")
+_PROJECT_STEPS = ("init", "next", "record", "status", "add", "export", "report")
 _METHODS = {
     "calibrate": "Study.calibrate",
     "check": "check",
@@ -23,6 +24,7 @@ _METHODS = {
     "evaluate": "Study.evaluate",
     "rank": "Study.rank",
     "report": "Study.report",
+    **{f"screen {step}": f"Project.{step}" for step in _PROJECT_STEPS},
     "sql": "Study.sql",
     "stop": "Study.stop",
     "store remove": "Study.remove",

@@ -84,17 +84,26 @@ class Study:
 
     @in_python_terms
     def add(
-        self, *sources: Sources, name: str | None = None, reading: ReadOptions | None = None
+        self,
+        *sources: Sources,
+        name: str | None = None,
+        vectors: Any = None,
+        reading: ReadOptions | None = None,
     ) -> pl.DataFrame:
-        """Store fully labelled reviews without ranking them."""
+        """Store fully labelled reviews without ranking them.
+
+        `vectors` gives one review features of its own: a matrix or a .npy or .npz file.
+        """
         from .data.review import Review
-        from .data.sources import read_reviews
+        from .data.sources import read_reviews, with_vectors
 
         reviews = []
         for source in flattened(sources, name, reading):
             reviews += (
                 [source] if isinstance(source, Review) else read_reviews(Path(source), reading)
             )
+        if vectors is not None:
+            reviews = [with_vectors(reviews, vectors)]
         return store.add_reviews(reviews, db=self.db)
 
     @in_python_terms

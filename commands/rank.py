@@ -42,7 +42,9 @@ class ProtocolOptions(OptionGroup):
     max_batch: Annotated[Count, Option(help="Largest batch.")] = None
     metric: Annotated[Text, Option(help="What selects a model: auc, recall or f1.")] = None
     trials: Annotated[Count, Option(help="Optuna trials for each model and round.")] = None
-    retune_every: Annotated[Count, Option(help="Rounds that a model is kept for.")] = None
+    retune_every: Annotated[
+        Count, Option(help="Rounds between contests of the models; 0 for when one can matter.")
+    ] = None
 
 
 @dataclass
@@ -97,8 +99,9 @@ def demo(
 ) -> None:
     """Run the whole pipeline on three synthetic reviews, offline."""
     from ..evaluate.pipeline import run_demo
+    from .summaries import show_evaluation
 
-    show(run_demo(out, jobs=jobs, db=db), format)
+    show_evaluation(run_demo(out, jobs=jobs, db=db), format)
 
 
 @app.command(cls=Simulates)
@@ -114,9 +117,12 @@ def run(
 ) -> None:
     """Rank reviews, replay every rule's grid, evaluate, and write the report."""
     from ..evaluate.pipeline import run_pipeline
+    from .summaries import show_evaluation
 
     plan = _plan_arguments(context)
-    show(run_pipeline(*files, orders=orders, report=out, jobs=jobs, db=db, **plan), format)
+    show_evaluation(
+        run_pipeline(*files, orders=orders, report=out, jobs=jobs, db=db, **plan), format
+    )
 
 
 @app.command(cls=SimulatesAnywhere)

@@ -66,12 +66,12 @@ def read_trace(path: Path) -> Trace:
 
 
 def rounds_frame(trace: Trace) -> pl.DataFrame:
-    scores = np.array([round.scores for round in trace.rounds], np.float32)
+    scores = [np.asarray(round.scores, np.float32) for round in trace.rounds]
     columns = {
         "n_seen": [round.n_seen for round in trace.rounds],
         "model": [round.model for round in trace.rounds],
         "params": [json.dumps(round.params, sort_keys=True) for round in trace.rounds],
-        "scores": pl.Series(scores.reshape(-1, len(trace.order) + len(trace.priors))).arr.to_list(),
+        "scores": pl.Series(scores, dtype=pl.List(pl.Float32)),
     }
     return pl.DataFrame(columns, schema_overrides={"model": pl.String, "params": pl.String})
 

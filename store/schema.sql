@@ -67,7 +67,7 @@ CREATE TABLE rounds ( -- One row per retraining.
     n_seen INTEGER NOT NULL, -- Records screened when the model was trained.
     model VARCHAR NOT NULL, -- The model that ranked.
     params VARCHAR NOT NULL, -- Its parameters, as JSON.
-    scores FLOAT[] NOT NULL -- Include probabilities of all records, by record_index.
+    scores FLOAT[] NOT NULL -- Include probabilities of all records, by record_index. Empty in some rounds of a large review.
 );
 
 CREATE TABLE draws ( -- Picks by a sampler or committee member, as far as its stopping rule needs them.

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from .. import trec
+from ..collections.clef import WITHDRAWN
 from ..errors import InputError
 from ..readers import ReadOptions, read_records
 from ..readers.remarks import listed, naming
@@ -63,6 +64,8 @@ def read_orders(
         orders = [_order(part, path.name) for part in complete if _has_includes(part)]
         if not orders:
             raise InputError("no order has an include, so recall is undefined. Check the labels.")
+    if withdrawn := sorted(WITHDRAWN.intersection(review.name for review, _ in orders)):
+        log.warning("CLEF's organisers withdrew %s as unreliable.", listed(withdrawn))
     versions = Counter(name for name, _ in {(r.name, r.fingerprint) for r, _ in orders})
     if differing := sorted(name for name, count in versions.items() if count > 1):
         log.warning(

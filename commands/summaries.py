@@ -82,12 +82,14 @@ def short_evaluation(table: pl.DataFrame, targets: Sequence[float] = ()) -> str:
 
 
 def _leading(rows: pl.DataFrame) -> pl.DataFrame:
-    """All rows if they are few, or else each rule's default; the most reliable come first."""
-    if rows.height > MOST_ROWS and rows["method"].n_unique() > 1 and "is_default" in rows.columns:
-        rows = rows.filter(pl.col("is_default") | ~pl.col("is_default").any().over("method"))
+    """All rows if they are few, or else the nearest to each rule's default; reliable ones first."""
+    if rows.height > MOST_ROWS and rows["method"].n_unique() > 1 and "n_changed" in rows.columns:
+        nearest = pl.col("setting").sort_by("n_changed", "setting").first().over("method")
+        rows = rows.filter(pl.col("setting") == nearest)
     name = pl.col("name" if "name" in rows.columns else "method")
     if "every" in rows.columns:
-        name = pl.format("{} every {}", name, "every")
+        with_spacing = pl.format("{} every {}", name, "every")
+        name = pl.when(name.is_duplicated()).then(with_spacing).otherwise(name)
     return rows.with_columns(name=name).sort(-pl.col("reliability"), "effort", "name")
 
 

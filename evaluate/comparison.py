@@ -86,16 +86,15 @@ def _compare_settings(
 ) -> pl.DataFrame:
     stored = stored_settings(store, traces)
     first, second = (one_setting(stored, name, target) for name in names)
-    a, b = (read_stops_at(store, traces, setting, target) for setting in (first, second))
-    shared = set(a["trace_id"]) & set(b["trace_id"])
-    if not shared:
+    every_a, every_b = (read_stops_at(store, traces, own, target) for own in (first, second))
+    a, b = on_shared_runs(every_a, every_b)
+    if a.is_empty():
         raise InputError(
             f"{first.text} and {second.text} were replayed on different runs, so they cannot be"
             " compared. Replay both on the same ones with `tar stop`."
         )
-    if n_alone := a.height + b.height - 2 * len(shared):
+    if n_alone := every_a.height + every_b.height - 2 * a.height:
         log.info("Leaving out %s with only one of the two settings.", counted(n_alone, "run"))
-    a, b = (stops.filter(pl.col("trace_id").is_in(shared)) for stops in (a, b))
     if pooled:
         a, b = (stops.with_columns(protocol=pl.lit(POOLED)) for stops in (a, b))
     return pl.concat(
@@ -104,6 +103,11 @@ def _compare_settings(
         )
         for protocol in a["protocol"].unique().sort()
     )
+
+
+def on_shared_runs(a: pl.DataFrame, b: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Two settings' stops, without the runs that only one of them has."""
+    return a.join(b, "trace_id", how="semi"), b.join(a, "trace_id", how="semi")
 
 
 def _compare_protocols(

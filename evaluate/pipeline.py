@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from .. import defaults
 from ..data.sources import read_all_orders
 from ..data.synthetic import demo_reviews
 from ..rankings import rank
 from ..rankings.jobs.plan import ReviewSource
-from ..stopping import all_rules
 from ..stopping.parameters import LEVELS
 from ..store import add_traces
 from ..store.files import StorePath
@@ -54,5 +54,4 @@ def replay_and_report(
     settings = choose_settings(grid=True) + choose_settings(params={"recall_target": LEVELS})
     stop(*settings, traces=traces, jobs=jobs, db=db)
     log.info("The report is %s.", write_report(report, traces=traces, db=db))
-    defaults = [str(rule.setting()) for rule in all_rules()]
-    return evaluate(*defaults, targets=[0.95], traces=traces, db=db)
+    return evaluate(targets=[defaults.TARGET], traces=traces, db=db).filter("is_default")

@@ -71,7 +71,7 @@ def evaluate(
     stops = select_stops(methods, targets, datasets, protocols, traces, db)
     if each_run:
         first = ["protocol", "method", "setting", "recall_target", "review", "dataset", "repeat"]
-        described = ["rule", "name", "is_default"]
+        described = ["rule", "name", "is_default", "n_changed"]
         return stops.select(*first, pl.exclude(*first, *described)).sort(*first, "trace_id")
     # Replays with other checkpoints are other experiments.
     keys = ["protocol", "method", "recall_target"]
@@ -82,8 +82,8 @@ def evaluate(
         summary = pool_settings(stops.with_columns(method="rule"), keys)
         columns = [*keys, *_FIGURES, "n_settings", "n_stops", "missed_best", "missed_worst"]
     else:
-        summary = summarise(stops, [*keys, "setting", "name", "is_default"])
-        columns = [*keys[:2], "setting", *keys[2:], *_FIGURES, "name", "is_default"]
+        summary = summarise(stops, [*keys, "setting", "name", "is_default", "n_changed"])
+        columns = [*keys[:2], "setting", *keys[2:], *_FIGURES, "name", "is_default", "n_changed"]
     return (
         summary.join(in_all, ["protocol", "recall_target"], maintain_order="left")
         .with_columns(partial=pl.col("n_runs") < pl.col("n_in_all"))
@@ -112,7 +112,9 @@ def select_stops(
             f"No stored stops match: these rules aim at a target, and their stored targets are"
             f" {stored}. Run `tar stop --param recall_target={targets[0]}` first."
         )
-    names = describe_settings(settings).select("setting", "method", "rule", "name", "is_default")
+    names = describe_settings(settings).select(
+        "setting", "method", "rule", "name", "is_default", "n_changed"
+    )
     stops = stops.join(names, "setting")
     for target in targets:
         present = stops.filter(recall_target=target)["method"].unique()

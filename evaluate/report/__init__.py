@@ -1,4 +1,4 @@
-"""A study's results as one HTML page. Python computes every number; the page only picks a view."""
+"""A study's results as one HTML page, and its figures and tables as files."""
 
 from .writing import reliability, write_report
 

@@ -1,37 +1,76 @@
-"""The figures' common style, and pieces of Vega-Lite that they share."""
+"""Pieces of Vega-Lite that the report's figures share."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
+
+from ..figure_style import BLUE, GREEN, INK, ORANGE, PURPLE, RED, SKY
 
 Spec = dict[str, Any]
 
-# Okabe and Ito's colours, which stay apart under colour blindness.
-BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
-RED, PURPLE, SKY = "#D55E00", "#CC79A7", "#56B4E9"
-INK, GREY = "#1d2733", "#9aa5b1"
-PALETTE = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY, INK]
+# After Okabe and Ito's six come others, since there are some thirty rules to tell apart.
+PALETTE = (
+    *(BLUE, ORANGE, GREEN, RED, PURPLE, SKY, "#332288", "#999933", "#882255", "#44AA99"),
+    *("#8C564B", "#7F7F7F", "#AA4499", "#117733", "#E31A1C", "#B8A000", "#17BECF", "#6A3D9A"),
+    *("#FB9A99", "#66C24A", "#003F5C", "#FF5FA2", "#C49C6B", "#9E9AC8", "#5B3A00", INK),
+    *("#7FCDBB", "#FF8C42", "#3D5AFE", "#A50F15", "#B2DF8A", "#C2C2C2"),
+)
+# Models are drawn beside stops, whose blue and red say whether they met the target.
+MODEL_PALETTE = (GREEN, PURPLE, SKY, ORANGE, *PALETTE[6:])
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down"]
-WIDTH = 760
-
-CONFIG = {
-    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
-    "view": {"stroke": None, "continuousWidth": WIDTH},
-    "axis": {
-        "labelFontSize": 12,
-        "labelLimit": 220,
-        "titleFontSize": 13,
-        "titleFontWeight": "normal",
-        "gridColor": "#e9edf1",
-    },
-    "legend": {"labelFontSize": 12, "titleFontSize": 12, "labelLimit": 220, "symbolOpacity": 1},
-    "title": {"anchor": "start", "fontSize": 15, "subtitleFontSize": 12, "limit": WIDTH + 150},
-}
 AT_TARGET = {"filter": "datum.recall_target == target"}
-TARGET = "format(target, '~%')"
 DASHED = {"color": INK, "strokeDash": [4, 3]}
+BY_REVIEW = "each review weighs the same"
+BY_RUN = "each run counts once"
 
 
-def heading(expression: str) -> Spec:
-    return {"text": {"expr": expression}, "subtitle": {"expr": "selection"}, "offset": 16}
+@dataclass(frozen=True)
+class Layout:
+    """The room for a figure's plot, in pixels. A narrow one has its legends below and no title."""
+
+    width: int
+    is_narrow: bool
+
+    def legend(self, title: str | None, **options: Any) -> Spec:
+        below = {"orient": "bottom", "columns": 2, "labelLimit": 140} if self.is_narrow else {}
+        return {"title": title, "symbolLimit": 0} | options | below
+
+    def share_axis(self, field: str, title: str | list[str] | None, **scale: Any) -> Spec:
+        axis = {"format": "~%", "tickCount": 5 if self.is_narrow else 10}
+        return {
+            "field": field,
+            "type": "quantitative",
+            "title": title,
+            "axis": axis,
+            "scale": scale,
+        }
+
+
+WIDE, NARROW = Layout(740, is_narrow=False), Layout(290, is_narrow=True)
+
+
+def colours_of(
+    names: Iterable[str], first: Sequence[str] = (), palette: Sequence[str] = PALETTE
+) -> dict[str, str]:
+    """A colour for each name, which it then has in every figure of the report."""
+    return dict(zip([*first, *sorted(set(names) - set(first))], cycle(palette)))
+
+
+def own_colour(field: str, colour: str, legend: Spec) -> Spec:
+    """Colours `field` by the rows' own `colour`, whatever else is drawn."""
+    scale = {"range": {"field": colour}}
+    return {"field": field, "type": "nominal", "scale": scale, "legend": legend}
+
+
+def heading(text: str, weighting: str = "") -> Spec:
+    """A title from a Vega expression, above the selection and how it is weighted."""
+    subtitle = f"selection + '; {weighting}'" if weighting else "selection"
+    return {"text": {"expr": text}, "subtitle": {"expr": subtitle}, "offset": 16}
+
+
+def at_target(title: str) -> str:
+    return f"'{title}, at a recall target of ' + format(target, '~%')"
 
 
 def layers(table: str, transforms: list[Spec], *layers: Spec) -> Spec:
@@ -39,12 +78,8 @@ def layers(table: str, transforms: list[Spec], *layers: Spec) -> Spec:
 
 
 def once(mark: Spec, **channels: Spec) -> Spec:
+    """A mark that needs no data."""
     return {"data": {"values": [{}]}, "mark": mark, "encoding": channels}
-
-
-def share_axis(field: str, title: str | None, **scale: Any) -> Spec:
-    axis = {"format": ".0%", "tickCount": 10}
-    return {"field": field, "type": "quantitative", "title": title, "axis": axis, "scale": scale}
 
 
 def count_axis(field: str, title: str | list[str] | None, **axis: Any) -> Spec:
@@ -52,5 +87,18 @@ def count_axis(field: str, title: str | list[str] | None, **axis: Any) -> Spec:
     return {"field": field, "type": "quantitative", "title": title, "axis": axis}
 
 
-def percents(*fields: str) -> list[Spec]:
-    return [{"field": field, "type": "quantitative", "format": ".1%"} for field in fields]
+def tip(field: str, title: str, format: str | None = None) -> Spec:
+    """A line of a tooltip."""
+    if format is None:
+        return {"field": field, "title": title, "type": "nominal"}
+    return {"field": field, "title": title, "type": "quantitative", "format": format}
+
+
+SETTING_TIP, REVIEW_TIP = tip("in_words", "Setting"), tip("review", "Review")
+# What a reader must know about one stop, from its `in_sample` and `fell_back`.
+REMARK = {
+    "calculate": "(datum.fell_back ? 'CMH, as the calibration does not apply' : 'the rule itself')"
+    " + (datum.in_sample ? '; in sample' : '')",
+    "as": "remark",
+}
+REMARK_TIP = tip("remark", "Decided by")

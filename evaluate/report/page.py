@@ -5,64 +5,45 @@ import gzip
 import html
 import json
 import logging
+from dataclasses import asdict
 from pathlib import Path
 from string import Template
 from typing import Any
 
 import polars as pl
 import polars.selectors as cs
-import vl_convert
 from tqdm import tqdm
 
+from ..comparison import OPTIMAL_STOP
+from ..metrics import COMPARED, TAIL
+from . import provenance
+from .drawing import NARROW, WIDE
 from .figures import specifications
-from .provenance import provenance
-from .results import ENUMS
-from .statistics import RELIABLE, REVIEWS_TO_SHOW
-from .views import Tables, Views, trace_name
+from .standing import MARKS, RELIABLE, REVIEWS_TO_SHOW
+from .tables import LATEX_ESCAPES, TABLES, csv_fields
+from .views import Tables, Views
 
 log = logging.getLogger(__name__)
 
 MOST_BYTES = 9_500_000
+DECIMALS = 6
+DECIMALS_OF_ONE_REVIEW = 3  # as many as the page shows, since these views make up most of it
+RUN_FIELDS = ("run_name", "review", "protocol", "start", "n_total", "n_included")
 
-_DECIMALS = 3
+_VEGA = ("vega.min.js", "vega-lite.min.js", "vega-embed.min.js")
+_SCRIPTS = ("page_view.js", "page_tables.js", "page_figures.js", "page_comparison.js", "page.js")
 
 
 def render_page(views: Views) -> str:
     """Each review's own views are added for as long as the page stays within `MOST_BYTES`."""
-    study = views.study
-    overview = _selection(views, study.traces, None)
-    index = {
-        "targets": study.targets,
-        "opening": views.opening,
-        "names": {name: study.settings[name].unique().sort().to_list() for name in ENUMS},
-        "protocols": study.traces["protocol"].unique().sort().to_list(),
-        "figures": specifications(),
-        "provenance": provenance(study),
-        "overview": overview,
-    }
-    opening = views.of_traces(study.traces.filter(protocol=views.opening["protocol"]))
-    first = opening["answers"].filter(recall_target=views.opening["target"]).row(0, named=True)
-    folder = Path(__file__).parent
-    parts = {
-        "style": folder.joinpath("page.css").read_text("utf-8"),
-        "script": folder.joinpath("page.js").read_text("utf-8"),
-        "vega": vl_convert.javascript_bundle(),  # pyright: ignore[reportCallIssue]
-        "answer": html.escape(" ".join([first["headline"], *first["caveats"], *first["doubts"]])),
-        "reliable": f"{RELIABLE:.0%}",
-        "reviews_to_show": str(REVIEWS_TO_SHOW),
-    }
-    template = Template(folder.joinpath("page.html").read_text("utf-8"))
+    template, parts, index = Template(_read("page.html")), _parts(views), _index(views)
     room = MOST_BYTES - len(template.substitute(parts, data=_embedded(index)).encode())
-    reviews = study.traces.sort("review", maintain_order=True).partition_by("review")
+    reviews = views.study.traces.sort("review", maintain_order=True).partition_by("review")
     packed = []
     for traces in tqdm(reviews, desc="Reporting", disable=None):
         review = _selection(views, traces, traces["review"][0])
         review["traces"] = [
-            {
-                "name": trace_name(row),
-                "protocol": row["protocol"],
-                "view": _pack(views.of_trace(row)),
-            }
+            {"run": row["run"], "view": _pack(views, views.of_trace(row))}
             for row in traces.to_dicts()
         ]
         room -= len(_embedded(review)) + 1
@@ -74,36 +55,91 @@ def render_page(views: Views) -> str:
         index["omitted"] = (
             f"To keep this report small, {len(reviews) - len(packed):,} of {len(reviews):,} reviews"
             " cannot be picked in it. They count in every result for all reviews. To see one by"
-            " itself, run `tar report --dataset NAME`."
+            " itself, run `tarstop report --dataset NAME`."
         )
         log.warning(index["omitted"])
     return template.substitute(parts, data=_embedded(index))
+
+
+def rounded(table: pl.DataFrame, decimals: int) -> pl.DataFrame:
+    return table.with_columns(cs.float().exclude("recall_target").round(decimals))
+
+
+def _read(name: str) -> str:
+    return Path(__file__).parent.joinpath(name).read_text("utf-8")
+
+
+def _parts(views: Views) -> dict[str, str]:
+    """The template's fixed parts, and the opening answer for a reader without JavaScript."""
+    opening = views.of_traces(views.study.traces.filter(protocol=views.opening["protocol"]))
+    first = opening["answers"].filter(recall_target=views.opening["target"]).row(0, named=True)
+    return {
+        "style": _read("page.css"),
+        "script": "\n".join(map(_read, _SCRIPTS)),
+        "vega": "\n".join(_read(f"vendor/{name}") for name in _VEGA),
+        "answer": html.escape(" ".join([first["headline"], *first["caveats"], *first["doubts"]])),
+        "reliable": f"{RELIABLE:.0%}",
+        "reviews_to_show": str(REVIEWS_TO_SHOW),
+    }
+
+
+def _index(views: Views) -> dict[str, Any]:
+    """All that the page holds besides the views of single reviews."""
+    study = views.study
+    tables = provenance.provenance_tables(study)
+    return {
+        "targets": study.targets,
+        "opening": views.opening,
+        "settings": study.settings.to_dicts(),
+        "runs": study.traces.select(RUN_FIELDS).to_dicts(),
+        "stops": [
+            {"protocol": protocol, "view": _pack(views, views.of_runs(protocol))}
+            for protocol in study.traces["protocol"].unique().sort()
+        ],
+        "overview": _selection(views, study.traces, None),
+        "figures": {"wide": specifications(WIDE), "narrow": specifications(NARROW)},
+        "tables": {name: asdict(t) | {"csv_fields": csv_fields(t)} for name, t in TABLES.items()},
+        "marks": MARKS,
+        "latex_escapes": LATEX_ESCAPES,
+        "comparison": {"metrics": COMPARED, "tail": TAIL, "optimal_stop": OPTIMAL_STOP},
+        "provenance": {
+            "program": provenance.program(),
+            "commands": "\n".join(provenance.commands(study)),
+            "caveats": provenance.caveats(study),
+            "tables": {name: rows.to_dicts() for name, rows in tables.items()},
+        },
+    }
 
 
 def _selection(views: Views, traces: pl.DataFrame, review: str | None) -> dict[str, Any]:
     """A view for each protocol and, last, for all of them together if there are several."""
     by_protocol = traces.sort("protocol", maintain_order=True).partition_by("protocol")
     groups = [(own["protocol"][0], own) for own in by_protocol]
-    groups += [(None, traces)] if len(groups) > 1 else []
+    if len(groups) > 1:
+        groups.append((None, traces))
+    decimals = DECIMALS if review is None else DECIMALS_OF_ONE_REVIEW
     return {
         "name": review,
-        "quality": _pack(views.of_protocols(review)),
-        "views": [{"protocol": name, "view": _pack(views.of_traces(own))} for name, own in groups],
+        "quality": _pack(views, views.of_protocols(review), decimals),
+        "views": [
+            {"protocol": name, "view": _pack(views, views.of_traces(own), decimals)}
+            for name, own in groups
+        ],
     }
 
 
-def _pack(tables: Tables) -> str:
-    """Compressed JSON by column, with enums as numbers. The page unpacks it when it is picked."""
-    columns = (
-        table.with_columns(
-            cs.float().exclude("recall_target").round(_DECIMALS),
-            cs.enum().to_physical(),
-        )
-        .select(pl.all().implode())
-        .write_ndjson()
-        for table in tables.values()
-    )
-    members = (f'"{name}":{text}' for name, text in zip(tables, columns, strict=True))
+def _pack(views: Views, tables: Tables, decimals: int = DECIMALS) -> str:
+    """Compressed JSON by column, which the page unpacks when it is picked.
+
+    A setting or a run is a number, from which the page looks up the rest of its description.
+    """
+    looked_up = {"setting": set(views.study.settings.columns) - {"setting"}, "run": RUN_FIELDS}
+    members = []
+    for name, table in tables.items():
+        known = [field for key in looked_up if key in table.columns for field in looked_up[key]]
+        numbers = rounded(table.drop(known, strict=False), decimals)
+        columns = numbers.with_columns(cs.enum().to_physical()).select(pl.all().implode())
+        members.append(f'"{name}":{columns.write_ndjson()}')
     return base64.b64encode(gzip.compress(f"{{{','.join(members)}}}".encode(), 6, mtime=0)).decode()
 
 

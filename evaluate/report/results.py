@@ -2,43 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
+from ... import defaults
 from ...data import synthetic
 from ...data.errors import InputError
 from ...data.writers.text import printable
-from ...stopping import Rule, RuleError, get_rule
 from ...stopping.parameters import LEVELS
 from ...store.connection import Store
 from ...store.traces import select_evidence
+from ..comparison import START
+from ..stored_settings import RuleOrSetting, describe_settings, select_settings, stored_settings
+from ..stored_stops import checked_target, optimal_stops, read_stops, with_includes
+from .drawing import colours_of
 
-ENUMS = ("method", "setting", "level")
 ESTIMATES_PER_CURVE = 60
+# Rules without a target of their own are scored at these too.
+FURTHER_TARGETS = (0.7, 1.0)
 
 _CHOSEN = "trace_id IN (SELECT unnest($1))"
-_STOPS = f"""
-SELECT trace_id, review, method, setting, recall_target, in_sample, n_stop, n_found,
-    triggered, target_met, recall, missed_recall, overshoot, additional_work, effort, wss, loss_er,
-    recall_error, (n_labelled - n_optimal) / n_total AS extra_work,
-    if(target_met, n_stop - n_optimal, round(missed_recall * n_included))::INT AS records_off
-FROM stops WHERE {_CHOSEN}
-"""
 _DETAILS = f"""
-SELECT trace_id, includes, coalesce(rounds, []) AS rounds, starts_with(source, $2) AS is_synthetic
-FROM traces JOIN datasets USING (dataset) JOIN (
-    SELECT trace_id, list(position ORDER BY position) AS includes
-    FROM screened WHERE label = 1 AND {_CHOSEN} GROUP BY ALL
-) USING (trace_id) LEFT JOIN (
+SELECT trace_id, coalesce(rounds, []) AS rounds, starts_with(source, $2) AS is_synthetic
+FROM traces JOIN datasets USING (dataset) LEFT JOIN (
     SELECT trace_id, list({{n_seen: n_seen, model: model}} ORDER BY round) AS rounds
     FROM rounds GROUP BY ALL
-) USING (trace_id)
+) USING (trace_id) WHERE {_CHOSEN}
 """
 _REPLAYED = f"""
 SELECT trace_id, setting, every, rule_version,
     estimate IS NOT NULL OR upper IS NOT NULL OR lower IS NOT NULL AS has_estimates
-FROM replays WHERE {_CHOSEN}
+FROM replays WHERE {_CHOSEN} AND setting IN (SELECT unnest($2))
 """
 _ESTIMATES = f"""
 WITH wanted AS (
@@ -49,111 +43,108 @@ SELECT trace_id, setting, unnest(n_seen[:-:step]) AS n_seen, unnest(estimate[:-:
     unnest(lower[:-:step]) AS lower, unnest(upper[:-:step]) AS upper
 FROM wanted
 """
+_NAME = pl.format(
+    "{}; {}; repeat {} ({})", "dataset", "variant", "repeat", pl.col("trace_id").str.head(6)
+)
 
 
 @dataclass(frozen=True)
 class Results:
-    """`traces` has each trace's include positions and rounds. The rules' names are enums."""
+    """A study, or the part of it that was asked for.
+
+    In `traces`, `protocol` is the variant, `family` the protocol and `run` the row's number. In
+    every frame `setting` is an enum, whose numbers are the rows of `settings`.
+    """
 
     traces: pl.DataFrame
     datasets: pl.DataFrame
     settings: pl.DataFrame
     stops: pl.DataFrame
+    optimal: pl.DataFrame
     estimates: pl.DataFrame
     replays: pl.DataFrame
-
-    @property
-    def targets(self) -> list[float]:
-        return self.stops["recall_target"].unique().sort().to_list() or list(LEVELS)
+    targets: list[float]
+    asked_target: float | None
+    has_all_datasets: bool
+    has_all_settings: bool
 
 
 def read_results(
-    store: Store, datasets: Sequence[str], protocols: Sequence[str], ids: Sequence[str]
+    store: Store,
+    datasets: Sequence[str] = (),
+    protocols: Sequence[str] = (),
+    ids: Sequence[str] = (),
+    methods: Sequence[RuleOrSetting] = (),
+    target: float | None = None,
 ) -> Results:
-    traces = select_evidence(store, datasets, protocols, ids)
-    if traces.is_empty():
+    chosen = select_evidence(store, datasets, protocols, ids)
+    if chosen.is_empty():
         raise InputError("There are no traces to report on. Run `tar rank` or `tar trace import`.")
-    traces = traces.with_columns(protocol="variant", family="protocol")
-    chosen = traces["trace_id"].to_list()
-    replays = store.query(_REPLAYED, chosen)
-    settings = _read_settings(store, replays["setting"].unique().to_list())
-    names: dict[Any, Any] = {name: settings.schema[name] for name in ("method", "setting")}
-    replays = replays.cast({"setting": names["setting"]}).join(settings, "setting")
+    traces = _described(store, chosen)
+    stored = stored_settings(store, traces)
+    selected = select_settings(stored, methods)
+    asked = None if target is None else checked_target(target)
+    targets = {setting.target for setting in selected} | {asked}
+    if None in {setting.target for setting in selected} or not selected:
+        targets |= {*LEVELS, *FURTHER_TARGETS}
+    targets = sorted(target for target in targets if target is not None)
+    settings = describe_settings(selected).sort("setting")
+    as_enum = pl.col("setting").cast(pl.Enum(settings["setting"]))
+    settings = settings.with_columns(
+        as_enum,
+        pl.col("in_words", "main_value").map_elements(printable, pl.String),
+        colour=pl.col("rule").replace_strict(colours_of(settings["rule"]), return_dtype=pl.String),
+    )
+    replays = (
+        store.query(_REPLAYED, traces["trace_id"].to_list(), [s.text for s in selected])
+        .with_columns(as_enum)
+        .join(settings, "setting")
+    )
+    of_protocols = store.query(
+        "SELECT dataset FROM traces WHERE variant IN (SELECT unnest(?))",
+        chosen["variant"].to_list(),
+    )
+    runs = traces.select("trace_id", "run")
+    return Results(
+        traces=traces,
+        datasets=store.query("FROM datasets ORDER BY dataset").join(chosen, "dataset", how="semi"),
+        settings=settings,
+        stops=read_stops(store, traces, selected, targets)
+        .with_columns(as_enum)
+        .join(settings.select("setting", "method", "rule", "n_changed"), "setting")
+        .join(runs, "trace_id"),
+        optimal=optimal_stops(store, traces, targets)
+        .join(runs, "trace_id")
+        .sort("run", "recall_target"),
+        estimates=_estimates(store, replays),
+        replays=replays.select("trace_id", "method", "setting", "every", "rule_version"),
+        targets=targets,
+        asked_target=asked,
+        has_all_datasets=set(of_protocols["dataset"]) == set(chosen["dataset"]),
+        has_all_settings=len(selected) == len(stored),
+    )
+
+
+def _described(store: Store, traces: pl.DataFrame) -> pl.DataFrame:
+    details = store.query(_DETAILS, traces["trace_id"].to_list(), synthetic.SOURCE)
+    return (
+        with_includes(store, traces)
+        .join(details, "trace_id", maintain_order="left")
+        # SVG cannot hold control characters, even escaped.
+        .with_columns(pl.col("review", "dataset", "variant").map_elements(printable, pl.String))
+        .with_columns(START, protocol="variant", family="protocol", run_name=_NAME)
+        .with_row_index("run")
+    )
+
+
+def _estimates(store: Store, replays: pl.DataFrame) -> pl.DataFrame:
+    """For each trace and rule, the estimates of the setting that is nearest to the default."""
+    from_usual_target = (pl.col("own_target") - defaults.TARGET).abs()
     shown = (
         replays.filter("has_estimates")
-        .sort("n_changed", "setting")
+        .sort("n_changed", from_usual_target, "setting")
         .unique(["trace_id", "method"], keep="first")
-        .select("trace_id", "method", "setting")
+        .select("trace_id", "setting")
     )
-    estimates = store.query(_ESTIMATES, chosen, shown["setting"].unique().to_list())
-    # SVG cannot hold control characters, even escaped.
-    named = ("review", "dataset", "protocol")
-    spelled = {text: printable(text) for name in named for text in traces[name]}
-    return Results(
-        traces.join(
-            store.query(_DETAILS, chosen, synthetic.SOURCE), "trace_id", maintain_order="left"
-        ).with_columns(pl.col(named).replace(spelled)),
-        store.query("FROM datasets ORDER BY dataset").join(traces, "dataset", how="semi"),
-        settings,
-        read_stops(store, traces)
-        .cast(names)
-        .with_columns(pl.col("protocol").replace(spelled))
-        .join(settings.select("setting", "is_default", "level", "rank"), "setting"),
-        estimates.cast({"setting": names["setting"]}).join(shown, ["trace_id", "setting"]),
-        replays.select("method", "setting", "every", "rule_version").unique(),
-    )
-
-
-def read_stops(store: Store, traces: pl.DataFrame) -> pl.DataFrame:
-    """A protocol that was run with several sets of options counts as several."""
-    stops = store.query(_STOPS, traces["trace_id"].to_list())
-    return stops.join(traces.select("trace_id", protocol="variant"), "trace_id")
-
-
-def installed_rule(method: str) -> Rule | None:
-    """A store can hold the results of a plug-in that is not installed here."""
-    try:
-        return get_rule(method)
-    except RuleError:
-        return None
-
-
-def _read_settings(store: Store, texts: list[str]) -> pl.DataFrame:
-    """`level` is the value of the rule's main parameter: the first of its own that varies."""
-    by_rule: dict[str, dict[str, dict[str, Any]]] = {}
-    query = (
-        "SELECT method, setting, params, choices FROM settings WHERE setting IN (SELECT unnest(?))"
-    )
-    for method, setting, params, choices in store.rows(query, texts):
-        by_rule.setdefault(method, {})[setting] = params | choices
-    rows = []
-    for method, settings in sorted(by_rule.items()):
-        rule = installed_rule(method)
-        defaults = {name: a.default for name, a in rule.arguments.items()} if rule else {}
-        names = dict.fromkeys([*defaults, *(name for own in settings.values() for name in own)])
-        values = {
-            name: sorted({own[name] for own in settings.values() if name in own}) for name in names
-        }
-        others = [name for name in names if name != "recall_target"]
-        varied = [name for name in others if len(values[name]) > 1]
-        main = min(varied, key=lambda name: name == "confidence", default=None)
-        for setting, own in settings.items():
-            changed = [name for name in others if own.get(name) != defaults.get(name)]
-            rows.append(
-                {
-                    "method": method,
-                    "setting": setting,
-                    "is_default": not changed,
-                    "n_changed": sum(own.get(name) != defaults.get(name) for name in names),
-                    "has_target": "recall_target" in own,
-                    "level": f"{main} {plain(own[main])}" if main in own else "all settings",
-                    "rank": values[main].index(own[main]) if main and main in own else 0,
-                }
-            )
-    enums = {name: pl.Enum(sorted({row[name] for row in rows})) for name in ENUMS}
-    flags = {"is_default": pl.Boolean, "has_target": pl.Boolean}
-    return pl.DataFrame(rows, enums | flags | {"n_changed": pl.Int32, "rank": pl.Int32})
-
-
-def plain(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:.10g}"
+    estimates = store.query(_ESTIMATES, *(column.unique().to_list() for column in shown))
+    return estimates.cast(shown.schema).join(shown, ["trace_id", "setting"])

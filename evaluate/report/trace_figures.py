@@ -2,166 +2,178 @@
 
 from typing import Any
 
+from ..figure_style import BLUE, GREY, INK, ORANGE, RED, SKY
 from .drawing import (
-    AT_TARGET,
-    BLUE,
     DASHED,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    PURPLE,
-    RED,
-    SKY,
-    TARGET,
-    WIDTH,
+    REMARK,
+    REMARK_TIP,
+    REVIEW_TIP,
+    SETTING_TIP,
+    Layout,
     Spec,
+    at_target,
     count_axis,
     heading,
     layers,
+    own_colour,
+    tip,
 )
 
-_OUTCOMES = {"missed the target": RED, "met the target": BLUE, "never fired": GREY}
+_COLOURS = {"missed the target": RED, "met the target": BLUE, "never fired": GREY}
+_SHAPES = ["triangle-up", "circle", "square"]
+_EARLY, _MET, _NEVER = map(repr, _COLOURS)
+_DESCRIBED = [
+    {
+        "calculate": f"datum.n_stop == datum.n_total ? {_NEVER}"
+        f" : datum.target_met ? {_MET} : {_EARLY}",
+        "as": "outcome",
+    },
+    {
+        "joinaggregate": [
+            {"op": "max", "field": name, "as": f"any_{name}"} for name in ("in_sample", "fell_back")
+        ],
+        "groupby": ["rule"],
+    },
+    {
+        "calculate": "datum.rule + (datum.any_in_sample ? ' †' : '')"
+        " + (datum.any_fell_back ? ' §' : '')",
+        "as": "lane",
+    },
+    REMARK,
+]
 
 
-def trace() -> Spec:
+def trace(layout: Layout) -> Spec:
     """The curve, the models and each rule's stops, on one axis of records."""
 
     def at(field: str) -> Spec:
-        return count_axis(field, "Records screened", tickCount=8) | {
-            "scale": {"nice": False, "zero": True}
-        }
+        axis = count_axis(field, "Records screened", tickCount=3 if layout.is_narrow else 8)
+        return axis | {"scale": {"nice": False, "zero": True}}
 
     def stops(test: str, mark: Spec, **channels: Any) -> Spec:
         return {"transform": [{"filter": test}], "mark": mark, "encoding": stop | channels}
 
-    outcome = {"field": "outcome", "title": "Stop", "scale": {"domain": list(_OUTCOMES)}}
+    def by_outcome(values: list[str]) -> Spec:
+        scale = {"domain": list(_COLOURS), "range": values}
+        return {"field": "outcome", "scale": scale, "legend": layout.legend("Stop")}
+
     stop = {
         "x": at("n_stop"),
-        "color": outcome | {"scale": outcome["scale"] | {"range": list(_OUTCOMES.values())}},
-        "tooltip": [{"field": name} for name in ("rule", "n_stop", "n_found", "n_settings")],
+        "color": by_outcome(list(_COLOURS.values())),
+        "tooltip": [
+            REVIEW_TIP,
+            SETTING_TIP,
+            tip("n_stop", "Records screened", ",d"),
+            tip("n_found", "Includes found", ",d"),
+            REMARK_TIP,
+        ],
     }
-    shape = outcome | {"scale": outcome["scale"] | {"range": ["triangle-up", "circle", "square"]}}
-    default = {"type": "point", "filled": True, "size": 130, "opacity": 1, "stroke": "white"}
-    early, met, never = map(repr, _OUTCOMES)
-    described = [
-        AT_TARGET,
-        {"calculate": f"!datum.triggered ? {never} : datum.target_met ? {met} : {early}"}
-        | {"as": "outcome"},
-        {"calculate": "datum.method + (datum.in_sample ? ' †' : '')", "as": "rule"},
-    ]
-    optimal = layers(
-        "optimal",
-        [AT_TARGET],
-        {"mark": {"type": "rule", **DASHED}, "encoding": {"x": at("n_optimal")}},
-    )
+    shape = by_outcome(_SHAPES)
+    large = {"type": "point", "filled": True, "size": 130, "opacity": 1, "stroke": "white"}
+    tick = {"type": "tick", "thickness": 1.5, "opacity": 0.7, "size": 10}
     found = count_axis("n_found", "Includes found")
-    curve = [
-        layers(
-            "trace",
-            [],
-            {
-                "mark": {"type": "rect", "color": ORANGE, "opacity": 0.25},
-                "encoding": {"x": at("n_random"), "x2": {"datum": 0}},
-            },
-        ),
-        layers(
-            "steps",
-            [],
-            {
-                "mark": {"type": "line", "interpolate": "step-after", "color": INK},
-                "encoding": {"x": at("n_seen"), "y": found},
-            },
-        ),
-        optimal,
-        layers(
-            "stops",
-            described,
-            stops("datum.is_default", default, y=found, shape=shape),
-        ),
-    ]
-    models = layers(
-        "rounds",
-        [{"calculate": "'Winning model'", "as": "row"}],
-        {
-            "mark": {"type": "bar", "stroke": "white", "strokeWidth": 0.3},
-            "encoding": {
-                "x": at("n_seen") | {"axis": None},
-                "x2": {"field": "n_next"},
-                "y": {"field": "row", "type": "nominal", "title": None},
-                "fill": {
-                    "field": "model",
-                    # A legend with neither entries nor a title breaks Vega's layout.
-                    "title": " ",
-                    "scale": {"range": [GREEN, PURPLE, SKY, ORANGE, INK, GREY]},
-                },
-                "tooltip": [{"field": name} for name in ("round", "n_seen", "model")],
-            },
-        },
+    optimal = layers(
+        "optimal", [], {"mark": {"type": "rule", **DASHED}, "encoding": {"x": at("n_labelled")}}
     )
-    lane = {"y": {"field": "rule", "type": "nominal", "title": None, "axis": {"grid": True}}}
+    random_start = {
+        "mark": {"type": "rect", "color": ORANGE, "opacity": 0.25},
+        "encoding": {"x": at("n_random"), "x2": {"datum": 0}},
+    }
+    steps = {
+        "mark": {"type": "line", "interpolate": "step-after", "color": INK},
+        "encoding": {"x": at("n_seen"), "y": found},
+    }
+    curve = [
+        layers("trace", [], random_start),
+        layers("steps", [], steps),
+        optimal,
+        layers("stops", _DESCRIBED, stops("datum.is_default", large, y=found, shape=shape)),
+    ]
+    labels = {"labelFontSize": 10 if layout.is_narrow else 12}
+    winners = {
+        "mark": {"type": "bar", "stroke": "white", "strokeWidth": 0.3},
+        "encoding": {
+            "x": at("n_seen") | {"axis": None},
+            "x2": {"field": "n_next"},
+            "y": {"field": "row", "type": "nominal", "title": None, "axis": labels},
+            "fill": own_colour("model", "model_colour", layout.legend("Model")),
+            "tooltip": [
+                tip("model", "Model"),
+                tip("round", "Round", ",d"),
+                tip("n_seen", "Records screened", ",d"),
+            ],
+        },
+    }
+    models = layers("rounds", [{"calculate": "'Winning model'", "as": "row"}], winners)
+    lane = {"field": "lane", "type": "nominal", "title": None, "axis": labels | {"grid": True}}
     lanes = layers(
         "stops",
-        described,
-        stops("true", {"type": "tick", "thickness": 1.5, "opacity": 0.7, "size": 10}, **lane),
-        stops("datum.is_default", default, shape=shape, **lane),
+        _DESCRIBED,
+        stops("true", tick, y=lane),
+        stops("datum.is_default", large, shape=shape, y=lane),
     )
+    width = {"width": layout.width - 70}
     return {
-        "title": heading(f"'One run and where each rule stopped, at ' + {TARGET} + ' recall'"),
+        "title": heading(at_target("One run and where each rule stopped")),
         "vconcat": [
-            {"height": 240, "width": WIDTH - 80, "layer": curve},
-            models | {"width": WIDTH - 80},
-            {"height": {"step": 18}, "width": WIDTH - 80, "layer": [lanes, optimal]},
+            width | {"height": 240, "layer": curve},
+            width | models,
+            width | {"height": {"step": 18}, "layer": [lanes, optimal]},
         ],
         "spacing": 8,
         "resolve": {"scale": {"x": "shared"}},
     }
 
 
-def estimates() -> Spec:
-    x = count_axis("n_seen", "Records screened", tickCount=3)
-    y = {"type": "quantitative", "title": "Estimate ÷ truth", "axis": {"tickCount": 4}}
-    y |= {"scale": {"domain": [0, 3], "clamp": True}}
-    ratios = [
-        {"calculate": f"isValid(datum.{name}) ? datum.{name} / datum.n_included : null"}
-        | {"as": f"{name}_ratio"}
-        for name in ("estimate", "lower", "upper")
-    ]
-    tooltip = [{"field": name} for name in ("setting", "n_seen", "estimate", "lower", "upper")]
+def estimates(layout: Layout) -> Spec:
+    """Each rule's estimate of the includes, and its limits, as multiples of the truth."""
 
-    def line(name: str, **style: Any) -> Spec:
+    def ratio(name: str) -> Spec:
+        scale = {"domain": [0, 3], "clamp": True}
+        axis = {"title": "Estimate ÷ truth", "tickCount": 4}
+        return {"field": f"{name}_ratio", "type": "quantitative", "axis": axis, "scale": scale}
+
+    def line(name: str, colour: str, width: int) -> Spec:
         return {
-            "mark": {"type": "line", "color": BLUE, **style},
-            "encoding": {"x": x, "y": y | {"field": f"{name}_ratio"}, "tooltip": tooltip},
+            "mark": {"type": "line", "color": colour, "strokeWidth": width},
+            "encoding": {"x": x, "y": ratio(name), "tooltip": tooltip},
         }
 
+    x = count_axis("n_seen", "Records screened", tickCount=3, labelOverlap=True)
+    titles = {"estimate": "Estimate", "lower": "Lower limit", "upper": "Upper limit"}
+    tooltip = [REVIEW_TIP, SETTING_TIP, tip("n_seen", "Records screened", ",d")]
+    tooltip += [tip(name, title, ",.1f") for name, title in titles.items()]
+    band = {
+        "mark": {"type": "area", "color": SKY, "opacity": 0.3},
+        "encoding": {"x": x, "y": ratio("lower"), "y2": {"field": "upper_ratio"}},
+    }
+    truth = {
+        "transform": [{"aggregate": [{"op": "count", "as": "once"}]}],
+        "mark": {"type": "rule", **DASHED},
+        "encoding": {"y": {"datum": 1}},
+    }
     return {
         "title": heading("'Estimates of the number of includes, with their limits'"),
         "data": {"name": "estimates"},
-        "transform": ratios,
+        "transform": [
+            {
+                "calculate": f"isValid(datum.{name}) ? datum.{name} / datum.n_included : null",
+                "as": f"{name}_ratio",
+            }
+            for name in titles
+        ],
         "facet": {"field": "method", "title": None, "header": {"labelFontSize": 13}},
-        "columns": 4,
+        "columns": 2 if layout.is_narrow else 4,
         "resolve": {"axis": {"x": "independent"}},
         "spec": {
-            "width": 205,
+            "width": 140 if layout.is_narrow else 200,
             "height": 120,
             "layer": [
-                {
-                    "mark": {"type": "area", "color": SKY, "opacity": 0.3},
-                    "encoding": {
-                        "x": x,
-                        "y": y | {"field": "lower_ratio"},
-                        "y2": {"field": "upper_ratio"},
-                    },
-                },
-                line("lower", strokeWidth=1, color=SKY),
-                line("upper", strokeWidth=1, color=SKY),
-                line("estimate"),
-                {
-                    "transform": [{"aggregate": [{"op": "count", "as": "once"}]}],
-                    "mark": {"type": "rule", **DASHED},
-                    "encoding": {"y": {"datum": 1}},
-                },
+                band,
+                line("lower", SKY, 1),
+                line("upper", SKY, 1),
+                line("estimate", BLUE, 2),
+                truth,
             ],
         },
     }

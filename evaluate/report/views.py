@@ -7,17 +7,34 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from . import curves, statistics
+from ... import defaults
+from ..metrics import summarise
+from ..phrases import counted
+from ..summary import pool_settings
 from .answer import answer, doubts
+from .curves import aligned_curves, by_protocol
+from .drawing import MODEL_PALETTE, colours_of
 from .results import Results
+from .standing import IS_YARDSTICK, with_marks, with_standing, with_verdict
+from .tables import fields_of
 
 MOST_STEPS = 400
 MOST_ROUNDS = 100
-USUAL_TARGET = 0.95
+# These keep their colours from one report to the next.
+USUAL_MODELS = ("svm", "logistic", "sgd", "lightgbm", "transformer", "embeddings")
 
 Tables = dict[str, pl.DataFrame]
 
-_KEYS = ("recall_target", "method", "setting", "is_default")
+_STANDING = (
+    "rule",
+    "colour",
+    "in_words",
+    "comparable",
+    "on_frontier",
+    "is_typical",
+    "leading_group",
+)
+_OUTCOME = ("recall_target", "run", "n_labelled", "n_found", "target_met")
 
 
 @dataclass(frozen=True)
@@ -25,75 +42,108 @@ class Views:
     study: Results
 
     @cached_property
-    def optimal(self) -> pl.DataFrame:
-        return curves.reached(self.study.traces, self.study.targets)
-
-    @cached_property
-    def stops(self) -> dict[tuple[Any, ...], pl.DataFrame]:
-        return self.study.stops.partition_by("trace_id", as_dict=True)
-
-    @cached_property
     def opening(self) -> dict[str, Any]:
-        """What is shown first: the target nearest to 95%, and the protocol with the most stops."""
+        """What is shown first: the protocol with the most stops, and the target nearest to 95%."""
         rows = self.study.stops if self.study.stops.height else self.study.traces
         protocol = rows["protocol"].mode().min()
         own = self.study.stops.filter(protocol=protocol)["recall_target"].unique().sort()
-        target = min(own.to_list() or self.study.targets, key=lambda t: abs(t - USUAL_TARGET))
-        return {"protocol": protocol, "target": target}
+        nearest = min(own.to_list() or self.study.targets, key=lambda t: abs(t - defaults.TARGET))
+        return {"protocol": protocol, "target": self.study.asked_target or nearest}
 
     def of_traces(self, traces: pl.DataFrame) -> Tables:
         """How the rules did on some of the study's traces."""
+        study = self.study
         stops = pl.concat(map(self._stops_of, traces["trace_id"]), rechunk=True)
-        reviews = statistics.by_review(stops, _KEYS)
-        settings = statistics.with_standing(statistics.by_setting(reviews, _KEYS))
-        notes = doubts(traces, self.study.traces["protocol"].n_unique())
-        answers = [
-            answer(target, *(rows.filter(recall_target=target) for rows in (settings, reviews)))
-            | {"recall_target": target, "doubts": notes}
-            for target in self.study.targets
-        ]
-        optimal = self.optimal.join(traces, "trace_id", how="semi", maintain_order="left")
-        return (
-            curves.aligned(traces)
-            | _selection(_describe(traces))
-            | {
-                "answers": pl.DataFrame(answers),
-                "settings": settings.drop("passes").sort("recall_target", maintain_order=True),
-                "rules": statistics.by_rule(stops),
-                "errors": statistics.count_errors(stops),
-                "reached": optimal.select("recall_target", "screened"),
-            }
+        summary = summarise(stops, ["recall_target", "setting"]).join(study.settings, "setting")
+        settings = with_standing(with_marks(with_verdict(summary), stops))
+        rules = with_marks(pool_settings(stops, ["rule", "recall_target", "method"]), stops)
+        notes = doubts(
+            traces, study.traces["protocol"].n_unique(), sorted(set(stops["every"].unique()))
         )
+        methods = set(study.settings["method"])
+        answers = []
+        for target in study.targets:
+            own = settings.filter(recall_target=target)
+            about = {"recall_target": target, "doubts": notes, "pair": _opening_pair(own)}
+            answers.append(answer(target, own, stops, methods) | about)
+        optimal = study.optimal.join(traces, "trace_id", how="semi", maintain_order="left")
+        return {
+            **aligned_curves(traces),
+            "selection": _selection(_describe(traces)),
+            "answers": pl.DataFrame(answers),
+            "settings": settings.select(*_STANDING, *fields_of("leading_rules", "settings")),
+            "rules": rules.select(
+                *fields_of("pooled_rules"), verdict=pl.when(IS_YARDSTICK).then(pl.lit("yardstick"))
+            ),
+            "reached": optimal.select("recall_target", "effort"),
+        }
+
+    def of_runs(self, protocol: str) -> Tables:
+        """Every stop under a protocol, and the optimal ones, for the figures and comparisons."""
+        met = pl.col("target_met")
+        stops = self.study.stops.filter(protocol=protocol).select(
+            *_OUTCOME,
+            "setting",
+            "n_stop",
+            "in_sample",
+            "fell_back",
+            percent_off=(100 * (pl.col("missed_recall") + pl.col("overshoot"))).round(1),
+            records_off=pl.when(met)
+            .then(pl.col("n_stop") - pl.col("n_optimal"))
+            .otherwise("n_missed"),
+        )
+        return {
+            "stops": stops.sort("recall_target", "run", "setting"),
+            "optimal": self.study.optimal.filter(protocol=protocol).select(_OUTCOME),
+        }
 
     def of_protocols(self, review: str | None) -> Tables:
-        optimal = self.optimal if review is None else self.optimal.filter(review=review)
-        return curves.by_protocol(optimal) | _selection(review or "All reviews")
+        """The quality of the rankings of one review, or of all."""
+        optimal = self.study.optimal if review is None else self.study.optimal.filter(review=review)
+        selection = _selection(review or "All reviews")
+        return by_protocol(optimal, self.study.traces) | {"selection": selection}
 
     def of_trace(self, trace: dict[str, Any]) -> Tables:
-        """One trace's curve, stops, estimates and models."""
+        """One trace's curve, estimates and models."""
         trace_id, n_total = trace["trace_id"], trace["n_total"]
         n_seen = np.array([0, *trace["includes"]])
         found = np.unique(np.linspace(0, len(n_seen) - 1, MOST_STEPS).round().astype(int))
         # Fits can run off to infinity, which JSON lacks.
         limits = pl.col("estimate", "lower", "upper").cast(pl.Float64).clip(0, n_total).round(1)
-        return _selection(trace_name(trace)) | {
+        colour = pl.col("model").replace_strict(self._model_colours, return_dtype=pl.String)
+        return {
+            "selection": _selection(trace["run_name"]),
             "trace": pl.DataFrame({"n_random": [trace["n_random"]]}),
             "steps": pl.DataFrame(
                 {"n_seen": [*n_seen[found], n_total], "n_found": [*found, found[-1]]}
             ),
-            "optimal": self.optimal.filter(trace_id=trace_id).select("recall_target", "n_optimal"),
-            "stops": self._stops_of(trace_id)
-            .group_by("recall_target", "method", "n_stop", "n_found", "target_met", "triggered")
-            .agg(pl.col("is_default", "in_sample").any(), n_settings=pl.len())
-            .sort(pl.all()),
             "estimates": self.study.estimates.filter(trace_id=trace_id)
-            .select("method", "setting", "n_seen", limits, n_included=trace["n_included"])
+            .select("setting", "n_seen", limits, run=pl.lit(trace["run"], pl.UInt32))
             .sort("setting", "n_seen"),
-            "rounds": _model_spans(trace["rounds"], n_total),
+            "rounds": _model_spans(trace["rounds"], n_total).with_columns(model_colour=colour),
         }
 
+    @cached_property
+    def _model_colours(self) -> dict[str, str]:
+        rounds = self.study.traces["rounds"].explode().drop_nulls()
+        return colours_of(rounds.struct.field("model"), USUAL_MODELS, MODEL_PALETTE)
+
+    @cached_property
+    def _stops_by_trace(self) -> dict[tuple[Any, ...], pl.DataFrame]:
+        return self.study.stops.partition_by("trace_id", as_dict=True)
+
     def _stops_of(self, trace_id: str) -> pl.DataFrame:
-        return self.stops.get((trace_id,), self.study.stops.clear())
+        return self._stops_by_trace.get((trace_id,), self.study.stops.clear())
+
+
+def _opening_pair(settings: pl.DataFrame) -> list[str]:
+    """The two settings that are compared at first: the leading one, and the default rule."""
+    ordered = settings.sort("leading_group", nulls_last=True, maintain_order=True)
+    usual = ordered.filter("is_default", method=defaults.METHOD)
+    texts = dict.fromkeys(
+        [*ordered["setting"].head(1), *usual["setting"], *ordered["setting"].head(2)]
+    )
+    return list(texts)[:2]
 
 
 def _model_spans(rounds: list[dict[str, Any]], n_total: int) -> pl.DataFrame:
@@ -110,14 +160,10 @@ def _model_spans(rounds: list[dict[str, Any]], n_total: int) -> pl.DataFrame:
 def _describe(traces: pl.DataFrame) -> str:
     protocols, reviews = (traces[name].unique() for name in ("protocol", "review"))
     protocol = protocols[0] if len(protocols) == 1 else f"{len(protocols):,} protocols pooled"
-    review = reviews[0] if len(reviews) == 1 else f"{len(reviews):,} reviews"
-    return f"{protocol}; {review}; {traces.height:,} run{'s' * (traces.height > 1)}"
+    review = reviews[0] if len(reviews) == 1 else counted(len(reviews), "review")
+    return f"{protocol}; {review}; {counted(traces.height, 'run')}"
 
 
-def trace_name(trace: dict[str, Any]) -> str:
-    return "{dataset}; {protocol}; repeat {repeat} ({trace_id:.6})".format(**trace)
-
-
-def _selection(text: str) -> Tables:
-    """The figures' subtitle."""
-    return {"selection": pl.DataFrame({"text": [text]})}
+def _selection(text: str) -> pl.DataFrame:
+    """What a figure's subtitle and a table's caption say was selected."""
+    return pl.DataFrame({"text": [text]})

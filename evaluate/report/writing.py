@@ -10,11 +10,14 @@ from ...data.errors import InputError
 from ...data.files import published
 from ...store.files import StorePath, store_path
 from ...store.queries import open_reading
-from ...store.traces import select_evidence
-from . import statistics
+from ..figure_files import FigureFormat, check_can_draw
+from ..metrics import summarise
+from ..stored_settings import RuleOrSetting
+from ..summary import select_stops
+from .files import save_figures, save_tables
 from .page import render_page
-from .pictures import CONVERTERS, FigureFormat, save_figures
-from .results import read_results, read_stops
+from .results import read_results
+from .standing import IN_SAMPLE, with_verdict
 from .views import Views
 
 
@@ -24,21 +27,25 @@ def write_report(
     figures: str | os.PathLike[str] | None = None,
     figure_format: FigureFormat = "svg",
     target: float | None = None,
-    methods: Sequence[str] = (),
+    methods: Sequence[RuleOrSetting] = (),
     datasets: Sequence[str] = (),
     protocols: Sequence[str] = (),
     traces: Sequence[str] = (),
     db: StorePath = None,
 ) -> Path:
-    """Write one HTML file that works offline and, into the folder `figures`, its figures."""
+    """Write one HTML file that works offline, and its figures and tables into `figures`.
+
+    The page opens on `target`, by default the one nearest to 95%, and the files show that view.
+    """
     path = report_path(out, db)
-    if figure_format not in CONVERTERS:
-        raise InputError(f"Figures are saved as {', '.join(CONVERTERS)}, not {figure_format!r}.")
+    if figures is not None:
+        check_can_draw(figure_format)
     with open_reading(db) as store:
-        views = Views(read_results(store, datasets, protocols, traces))
+        views = Views(read_results(store, datasets, protocols, traces, methods, target))
     with published(path) as draft:
         draft.write_text(render_page(views), encoding="utf-8")
     if figures is not None:
+        save_tables(views, Path(figures))
         save_figures(views, Path(figures), figure_format)
     return path
 
@@ -63,18 +70,14 @@ def reliability(
     One row per protocol, target and setting, by work saved. Every review weighs the same, however
     many runs it has. `verdict` is reliable, unproven, doubtful, unreliable or yardstick.
     """
-    with open_reading(db) as store:
-        stops = read_stops(store, select_evidence(store, datasets, protocols, traces))
-    if targets:
-        stops = stops.filter(pl.col("recall_target").is_in(list(map(float, targets))))
-    if stops.is_empty():
-        raise InputError("No stored stops match. Run `tar stop` first, or choose another target.")
+    stops = select_stops((), targets, datasets, protocols, traces, db)
     keys = ("protocol", "recall_target", "method", "setting")
     intervals = [
         f"{name}{end}" for name in ("reliability", "work_saved") for end in ("", "_low", "_high")
     ]
+    counts = ("n_reviews", "n_runs", "n_fell_back")
     return (
-        statistics.by_setting(statistics.by_review(stops, keys), keys)
-        .select(*keys, "verdict", *intervals, "extra_work", "n_reviews", "n_runs", "in_sample")
+        with_verdict(summarise(stops, keys))
+        .select(*keys, "verdict", *intervals, "extra_work", *counts, in_sample=IN_SAMPLE)
         .sort("protocol", "recall_target", -pl.col("work_saved"), "setting")
     )

@@ -1,12 +1,12 @@
 import os
 import shutil
-from functools import cache
 
 import numpy as np
 import polars as pl
 import pytest
-import vl_convert
+from typer.testing import CliRunner
 
+from tarstop.cli import app
 from tarstop.data.review import Review
 from tarstop.data.synthetic import synthetic_review
 from tarstop.data.trace import Trace
@@ -75,6 +75,30 @@ def simulated(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def variants(tmp_path_factory):
+    """One review under two sets of options: with two repeats and HALF, and with one and BUDGET."""
+    db = tmp_path_factory.mktemp("variants") / "tar.duckdb"
+    for initial, repeats in ((60, 2), (90, 1)):
+        options = {"models": "svm", "trials": 0, "initial": initial}
+        rank(synthetic_review(200, 0.1), repeats=repeats, options=options, jobs=1, db=db)
+    stop("HALF", protocols=["repke(initial=60)"], jobs=1, db=db)
+    stop("BUDGET", protocols=["repke(initial=90)"], every=10, jobs=1, db=db)
+    return db
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Runs a command in this process, and returns what it printed."""
+
+    def invoke(*words):
+        result = CliRunner().invoke(app, list(words), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
 def browser():
     if not (chromium := shutil.which("chromium")):
         reason = "chromium is not on PATH"
@@ -114,6 +138,19 @@ class Reader:
         )
         return {row[0]: dict(zip(headings, row, strict=True)) for row in rows}
 
+    def saved(self, id, format):
+        """The name and text of the file that a button saves."""
+        with self.page.expect_download() as download:
+            self.page.click(f"#{id} button:has-text('Save as {format}')")
+        return download.value.suggested_filename, download.value.path().read_text("utf-8")
+
+    def tooltip(self, selector):
+        """What the tooltip of the first such mark says, by heading."""
+        self.page.locator(selector).first.dispatch_event("pointerover")
+        self.page.locator(selector).first.dispatch_event("pointermove")
+        cells = self.page.locator("#vg-tooltip-element td").all_text_contents()
+        return dict(zip(cells[::2], cells[1::2], strict=True))
+
     def picture(self, id):
         """The drawn marks of a figure, without its title."""
         return self.page.eval_on_selector(
@@ -128,20 +165,13 @@ class Reader:
 def read(browser, tmp_path):
     readers = []
 
-    def open_report(db, **options):
+    def open_report(db, width=1280, **options):
         path = write_report(tmp_path / f"{len(readers)}.html", db=db, **options)
-        readers.append(Reader(browser.new_page(offline=True), path))
+        page = browser.new_page(offline=True, viewport={"width": width, "height": 800})
+        readers.append(Reader(page, path))
         return readers[-1]
 
     yield open_report
     for reader in readers:
         reader.page.close()
         assert reader.complaints == []
-
-
-@pytest.fixture(scope="session", autouse=True)
-def bundle_once():
-    """Bundling Vega takes two seconds, and always gives the same text."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(vl_convert, "javascript_bundle", cache(vl_convert.javascript_bundle))
-        yield

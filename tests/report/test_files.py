@@ -1,13 +1,15 @@
 import json
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
-from typer.testing import CliRunner
 
-from tarstop.cli import app
 from tarstop.data.errors import InputError
+from tarstop.evaluate.replay import stop
 from tarstop.evaluate.report import write_report
 from tarstop.store import add_reviews, get_review, sql
 
@@ -20,29 +22,78 @@ def test_the_same_store_gives_the_same_file_and_stays_as_it_was(worked, tmp_path
     assert sorted(tmp_path.iterdir()) == [first, second]
 
 
-def test_the_commands_repeat_the_study(simulated, tmp_path):
-    page = write_report(tmp_path / "report.html", db=simulated).read_text("utf-8")
-    data = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
-    again = tmp_path / "again.duckdb"
-    add_reviews([get_review("synthetic", db=simulated)], db=again)
-    for command in data["provenance"]["commands"].splitlines()[:-1]:
+def data_of(page):
+    return json.loads(
+        re.search(r'type="application/json">(.*?)</script>', page.read_text("utf-8"))[1]
+    )
+
+
+def repeated(data, db, run, out):
+    """The page that the commands of "Repeating this study" give."""
+    for command in data["provenance"]["commands"].splitlines():
         _, name, *words = shlex.split(command)
-        result = CliRunner().invoke(app, [name, f"--db={again}", "--jobs=1", *words])
-        assert result.exit_code == 0, result.exception
-    query = "SELECT trace_id, setting, recall_target, every, n_stop FROM stops ORDER BY ALL"
-    assert sql(query, db=again).equals(sql(query, db=simulated))
+        run(name, f"--db={db}", f"--out={out}" if name == "report" else "--jobs=1", *words)
+    return out
+
+
+@pytest.mark.parametrize("store", ["simulated", "variants"])
+def test_the_commands_give_the_same_report_in_a_new_store(store, request, run, tmp_path):
+    db, again = request.getfixturevalue(store), tmp_path / "again.duckdb"
+    first = write_report(tmp_path / "first.html", db=db)
+    add_reviews([get_review("synthetic", db=db)], db=again)
+    second = repeated(data_of(first), again, run, tmp_path / "second.html")
+    assert data_of(second) == data_of(first)
+
+
+def test_the_commands_repeat_a_part_of_a_store(variants, run, tmp_path):
+    db, again = shutil.copy(variants, tmp_path), tmp_path / "again.duckdb"
+    first = write_report(
+        tmp_path / "first.html", protocols=["repke(initial=90)"], target=0.6, db=db
+    )
+    assert data_of(repeated(data_of(first), db, run, tmp_path / "same.html")) == data_of(first)
+    add_reviews([get_review("synthetic", db=db)], db=again)
+    repeated(data_of(first), again, run, tmp_path / "new.html")
+    query = "SELECT trace_id, setting, every, n_stop FROM stops WHERE config LIKE '%: 90%'"
+    assert sql(query, db=again).equals(sql(query, db=variants))
+
+
+def test_the_commands_keep_each_rule_to_its_datasets(make_store, tmp_path):
+    db = make_store([("a", "p", [1]), ("b", "p", [2]), ("b", "q", [3])], "HALF")
+    stop("BUDGET", datasets=["a"], db=db)
+    commands = data_of(write_report(tmp_path / "r.html", db=db))["provenance"]["commands"]
+    assert commands.splitlines()[2:] == [
+        "tarstop stop --every=1 --protocol=p --protocol=q --grid --method=HALF",
+        "tarstop stop --every=15 --protocol=p --dataset=a --grid --method=BUDGET",
+        "tarstop report --protocol=p --protocol=q",
+    ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="ulimit -v is a limit of Linux")
+def test_under_a_login_nodes_limit_the_page_is_written_and_figures_are_refused(worked, tmp_path):
+    def report(*options):
+        words = [sys.executable, "-m", "tarstop", "report", f"--db={worked}", *options]
+        limited = ["sh", "-c", 'ulimit -v 8000000 && exec "$@"', "sh", *words]
+        return subprocess.run(limited, cwd=tmp_path, capture_output=True, text=True)
+
+    refused = report("--figures=figures")
+    assert (refused.returncode, "ulimit -v" in refused.stderr) == (2, True)
+    assert report().returncode == 0
+    assert (tmp_path / "report.html").stat().st_size > 500_000
 
 
 def test_every_figure_is_saved(simulated, tmp_path):
     write_report(tmp_path / "report.html", figures=tmp_path / "figures", db=simulated)
     texts = {
         file.stem: " ".join(ElementTree.parse(file).getroot().itertext())
-        for file in (tmp_path / "figures").iterdir()
+        for file in (tmp_path / "figures").glob("*.svg")
     }
     expected = {
         "frontier": "On the frontier",
         "inclusion_curves": "repke; synthetic; 2 runs",
         "ranking_quality": "repke",
+        "failures": "HEURISTIC_FIX(run=50)",
+        "wss_against_recall": "each review weighs the same",
+        "errors_all_rules": "HEURISTIC_FRAC",
         "errors_HEURISTIC_FIX": "run 50",
         "errors_HEURISTIC_FRAC": "all settings",
         "errors_QUANT_CI": "target 80%",
@@ -64,7 +115,7 @@ def test_refusals_leave_files_alone(worked, tmp_path):
     out = tmp_path / "report.html"
     out.write_text("earlier")
     for path, options, cause in [
-        (out, {"figure_format": "gif"}, "svg, pdf, png"),
+        (out, {"figures": tmp_path, "figure_format": "gif"}, "svg, pdf, png"),
         (out, {"protocols": ["absent"]}, "no traces of 'absent'"),
         (out, {"protocols": ["poor"], "datasets": ["a"]}, "no traces to report on"),
         (worked, {}, r"end in \.html"),

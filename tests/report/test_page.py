@@ -1,13 +1,20 @@
 """The page in headless Chromium. The fixture `read` fails on any console message or request."""
 
+import csv
+import re
 import shutil
 from xml.etree import ElementTree
 
 import duckdb
+import numpy as np
+import pytest
+from pytest import approx
 
+from tarstop.evaluate.comparison import compare
 from tarstop.evaluate.report import page, write_report
 
-FIGURES = ("frontier", "inclusion_curves", "errors", "trace")
+RELIABILITY = "Reliability (95% interval)"
+FIGURES = ("frontier", "wss_against_recall", "inclusion_curves", "errors", "trace")
 HOSTILE = [
     "</script><script>alert(1)</script><!--",
     '"><img src=x onerror=alert(1)>',
@@ -27,23 +34,23 @@ def test_the_answer_comes_with_its_doubts(read, worked):
     report = read(worked)
     headline = report.text("headline")
     assert headline.startswith("A study of 3 reviews is too small to show")
-    assert "HEURISTIC_FIX with run=75 saved the most work, 13% of the records" in headline
+    assert "HEURISTIC_FIX(run=75) saved the most work, 13% of the records" in headline
     assert "Picking the best of 3 settings" in report.text("caveats")
-    best = report.table("best")
-    assert list(best) == ["HEURISTIC_FIX run=75", "PERFECT"]
-    assert best["HEURISTIC_FIX run=75"]["Reliability"] == "100.0% [29.2, 100.0]"
+    best = report.table("leading_rules")
+    assert list(best) == ["HEURISTIC_FIX(run=75)", "PERFECT"]
+    assert best["HEURISTIC_FIX(run=75)"][RELIABILITY] == "100.0% (29.2 to 100.0)"
     assert best["PERFECT"]["Verdict"] == "yardstick"
-    assert "†" not in report.page.inner_text("main")
+    assert "†" not in report.page.inner_text("#answer")
 
 
 def test_filters_change_tables_and_figures(read, worked):
     report = read(worked)
 
     def half():
-        pooled, own = report.table("rules")["HALF"], report.table("settings")["HALF"]
-        return pooled["Target missed"], own["Target met"].split()[0], own["Recall"]
+        pooled, own = report.table("pooled_rules")["HALF"], report.table("settings")["HALF"]
+        return pooled["Target missed"], own[RELIABILITY].split()[0], own["Recall"].split()[0]
 
-    assert half() == ("20.0%", "88.9%", "98.9%")
+    assert half() == ("11.1%", "88.9%", "98.9%")
     assert changed(report, *FIGURES[:-1], review="b")
     assert "b; good; repeat 2" in report.text("trace")
     assert half() == ("33.3%", "66.7%", "96.7%")
@@ -54,8 +61,8 @@ def test_filters_change_tables_and_figures(read, worked):
     assert "no setting saved work and reached 90% recall" in report.text("headline")
     report.pick(protocol="All, pooled", review="c")
     assert half() == ("50.0%", "50.0%", "75.0%")
-    assert report.table("protocols")["poor"]["Screened to reach the target"] == "90.0%"
-    assert changed(report, "errors", method="HALF")
+    assert report.table("protocols")["poor"]["Effort at the optimal stop (95% interval)"] == "90.0%"
+    assert changed(report, "errors", rule="HALF")
     assert changed(report, "errors", grouping="recall target")
 
 
@@ -64,7 +71,7 @@ def test_tables_list_and_sort_every_setting(read, worked):
     report.pick(listed="every setting")
     for _ in range(2):
         report.page.click("#settings th:has-text('Effort')")
-    efforts = [row["Effort"] for row in report.table("settings").values()]
+    efforts = [row["Effort"].split()[0] for row in report.table("settings").values()]
     assert efforts == ["86.7%", "50.0%", "19.9%", "17.8%"]
 
 
@@ -74,10 +81,10 @@ def test_a_simulation_shows_models_and_estimates(read, simulated):
     assert "QUANT_CI" in report.text("estimates")
     assert "Synthetic reviews: 1 of 1" in report.text("caveats")
     second = report.page.text_content("#run option:nth-child(2)")
-    assert changed(report, "trace", "estimates", **{"trace-choice": second})
-    with report.page.expect_download() as saved:
-        report.page.click("#trace button:has-text('SVG')")
-    assert second in ElementTree.parse(saved.value.path()).getroot().itertext()
+    assert changed(report, "trace", "estimates", run=second)
+    name, svg = report.saved("trace", "SVG")
+    assert re.fullmatch(r"trace_synthetic_repke_repeat_2_\w+_target_95.svg", name)
+    assert second in ElementTree.fromstring(svg).itertext()
 
 
 def test_names_stay_text(read, make_store):
@@ -93,6 +100,11 @@ def test_names_stay_text(read, make_store):
         report.pick(review=name)
         assert f"{name}; {name}; 1 run" in report.text("frontier")
     assert report.page.locator("img").count() == 0
+    report.page.click("summary:has-text('Datasets')")
+    _, latex = report.saved("datasets", "LaTeX")
+    assert r"=1+1 \$\{data\} \$vega \{0\} \textbackslash{} '" in latex
+    _, text = report.saved("datasets", "CSV")
+    assert f"'{HOSTILE[2]}" in [row["dataset"] for row in csv.DictReader(text.splitlines())]
     assert report.page.locator("script").count() == 3
 
 
@@ -102,10 +114,10 @@ def test_results_in_sample_are_marked_and_never_the_answer(read, worked, tmp_pat
         store.execute("UPDATE first_stops SET in_sample = setting = 'HEURISTIC_FIX(run=10)'")
     report = read(db, datasets=["a"])
     assert "HALF saved the most work" in report.text("headline")
-    assert "HEURISTIC_FIX † run=10" in report.table("best")
-    assert "HEURISTIC_FIX †" in report.table("rules")
+    assert "HEURISTIC_FIX(run=10) †" in report.table("leading_rules")
+    assert "HEURISTIC_FIX †" in report.table("pooled_rules")
     assert "HEURISTIC_FIX †" in report.text("trace")
-    assert report.page.is_visible("#answer .in-sample")
+    assert "† In sample" in report.text("leading_rules")
 
 
 def test_a_setting_that_skipped_runs_is_marked_and_never_the_answer(read, worked, tmp_path):
@@ -114,12 +126,12 @@ def test_a_setting_that_skipped_runs_is_marked_and_never_the_answer(read, worked
         store.execute("DELETE FROM first_stops WHERE setting = 'HALF()' AND n_found < n_needed")
     report = read(db)
     assert "HALF" not in report.text("headline")
-    assert report.table("best")["HALF ‡"]["Runs"] == "4"
+    assert report.table("leading_rules")["HALF ‡"]["Runs"] == "4"
 
 
 def test_a_store_without_stops_still_shows_its_rankings(read, make_store):
     report = read(make_store([("a", "p", [2, 4])]))
-    assert "Run tar stop" in report.text("headline")
+    assert "Run tarstop stop" in report.text("headline")
     assert report.page.is_hidden("#trade-off")
     assert report.table("protocols")["p"]["Average precision"] == "50.0%"
     assert report.picture("inclusion_curves")
@@ -128,16 +140,146 @@ def test_a_store_without_stops_still_shows_its_rankings(read, make_store):
 def test_the_yardstick_alone_recommends_nothing(read, make_store):
     report = read(make_store([("a", "p", [2, 4])], "PERFECT(recall_target=0.975)"))
     assert "cannot say which rule" in report.text("headline")
-    assert report.text("target") == "97.5%"
+    assert report.page.input_value("#target") == "0.975"
 
 
 def test_past_the_size_limit_reviews_leave_the_menu_but_still_count(
     read, worked, tmp_path, monkeypatch, caplog
 ):
-    limit = write_report(tmp_path / "whole.html", db=worked).stat().st_size - 3000
+    limit = write_report(tmp_path / "whole.html", db=worked).stat().st_size - 2000
     monkeypatch.setattr(page, "MOST_BYTES", limit)
     report = read(worked)
     assert (tmp_path / "0.html").stat().st_size <= limit
     assert "1 of 3 reviews cannot be picked" in report.text("omitted")
     assert "1 of 3 reviews" in caplog.text
-    assert report.table("best")["PERFECT"]["Reviews"] == "3"
+    assert report.table("leading_rules")["PERFECT"]["Reviews"] == "3"
+
+
+@pytest.mark.parametrize("n_reviews", [6, 7])
+def test_the_page_compares_as_the_command_does(read, make_store, n_reviews):
+    rng = np.random.default_rng(n_reviews)
+    orders = [
+        (f"r{review}", protocol, 1 + rng.choice(reach, 8, replace=False))
+        for review in range(n_reviews)
+        for protocol, reach in (("p", 55), ("p", 55), ("q", 90))
+    ]
+    db = make_store(orders[1:-1], "HALF", "HEURISTIC_FIX(run=10)")
+    report = read(db)
+
+    def agrees(*names, **options):
+        shown = list(csv.DictReader(report.saved("comparison", "CSV")[1].splitlines()))
+        fields = ("a", "b", "difference", "low", "high", "p_value", "n_reviews", "n_a_higher")
+        expected = compare(*names, db=db, **options).select(fields).to_numpy()
+        return np.array([[row[f] for f in fields] for row in shown], float) == approx(
+            expected, abs=1e-6
+        )
+
+    report.pick(a="HEURISTIC_FIX(run=10)", b="HALF")
+    assert agrees("HEURISTIC_FIX(run=10)", "HALF", protocols=["p"])
+    report.pick(compare="two protocols", target="70%")
+    assert agrees("p", "q", target=0.7)
+    report.pick(**{"stopped-by": "HALF"})
+    assert agrees("p", "q", target=0.7, method="HALF")
+
+
+def test_the_page_pairs_protocols_on_their_starts(read, variants):
+    report = read(variants)
+    assert report.page.input_value("#protocol") == "repke(initial=60)"
+    report.pick(compare="two protocols")
+    assert report.text("sides").count("Runs paired: 1.") == 2
+
+
+def test_the_page_and_the_folder_save_the_same_tables(read, worked, tmp_path):
+    report = read(worked, figures=tmp_path)
+    report.pick(**{"pooled-targets": "every target"})
+    for summary in report.page.locator("summary").all():
+        summary.click()
+    names = sorted(file.stem for file in tmp_path.glob("*.tex"))
+    assert len(names) == report.page.locator("main table").count() == 8
+
+    def values(text):
+        rows = csv.reader(text.splitlines())
+        return [[float(c) if re.fullmatch(r"[-\d.]+(e-\d+)?", c) else c for c in r] for r in rows]
+
+    for name in names:
+        assert report.saved(name, "LaTeX")[1] == (tmp_path / f"{name}.tex").read_text("utf-8")
+        saved = (tmp_path / f"{name}.csv").read_text("utf-8")
+        assert values(report.saved(name, "CSV")[1]) == values(saved)
+    report.pick(review="b", target="90%", listed="HALF")
+    name, text = report.saved("settings", "CSV")
+    assert name == "settings_good_b_3_runs_recall_target_90.csv"
+    assert [(row["setting"], row["recall"]) for row in csv.DictReader(text.splitlines())] == [
+        ("HALF()", "0.967")
+    ]
+
+
+def test_the_view_is_in_the_address_and_menus_keep_each_other(read, simulated):
+    report = read(simulated)
+    report.pick(listed="HEURISTIC_FIX", rule="QUANT_CI")
+    report.page.focus("#settings th button")
+    for _ in range(2):
+        report.page.keyboard.press("Enter")
+    assert report.page.evaluate("document.activeElement.textContent") == "Setting"
+    by_run = [f"HEURISTIC_FIX(run={run})" for run in (400, 300, 200, 100, 50)]
+    assert list(report.table("settings")) == by_run
+    report.pick(target="70%", review="synthetic")  # QUANT_CI has no stops at 70%
+    report.pick(target="80%")
+    report.page.click("nav a:has-text('One run')")
+    report.page.reload()
+    report.pick()
+    menus = [report.page.input_value(f"#{id}") for id in ("target", "review", "listed", "rule")]
+    assert menus == ["0.8", "synthetic", "HEURISTIC_FIX", "QUANT_CI"]
+    assert list(report.table("settings")) == by_run
+
+
+def test_tooltips_name_the_review_and_the_setting_in_words(read, worked):
+    report = read(worked, protocols=["poor"])
+    report.pick(rule="HEURISTIC_FIX", listed="HEURISTIC_FIX")
+    early = report.tooltip(
+        "#errors [aria-label*='Includes not found'][aria-roledescription=circle]"
+    )
+    assert (early["Review"], early["Setting"]) == ("c", "HEURISTIC_FIX with run 10")
+    assert early["Includes not found"] == "5"
+    cell = report.tooltip(
+        "#failures [aria-label*='missed in all'][aria-roledescription='rect mark']"
+    )
+    assert (cell["Review"], cell["Setting"]) == ("c", "HEURISTIC_FIX with run 10")
+    assert cell["Worst recall"] == "50.0%"
+
+
+def test_a_rule_keeps_its_colour_whichever_side_it_stops_on(read, worked):
+    report = read(worked, protocols=["poor"])
+
+    def colours(figure):
+        marks = report.page.locator(f"#{figure} .role-mark [aria-label*='Setting: HALF']")
+        return {mark.get_attribute("fill") for mark in marks.all()}
+
+    missed = colours("errors")
+    assert len(missed) == 1
+    report.pick(listed="HALF")
+    assert colours("wss_against_recall") == missed
+
+
+def test_it_fits_a_phone_and_prints_uncut(read, simulated):
+    report = read(simulated, width=390)
+    assert report.page.evaluate("document.documentElement.scrollWidth") == 390
+    scales = "all => all.map(f => f.getBoundingClientRect().width / f.getAttribute('width'))"
+    assert min(report.page.eval_on_selector_all("figure svg", scales)) > 0.8
+    first_cell = report.page.locator("#settings td").first
+    before = first_cell.bounding_box()["x"]
+    assert report.page.eval_on_selector(
+        "#settings .scroller", "s => (s.scrollLeft = 150, s.scrollLeft)"
+    )
+    assert first_cell.bounding_box()["x"] == before
+
+    printable_width = round((210 - 2 * 14) / 25.4 * 96)
+    report.page.set_viewport_size({"width": printable_width, "height": 1000})
+    report.page.emulate_media(media="print")
+    report.page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    report.pick(listed="every setting")
+    edges = "all => all.map(each => each.getBoundingClientRect().right)"
+    assert (
+        max(report.page.eval_on_selector_all("table, svg, canvas, pre", edges)) <= printable_width
+    )
+    hidden = "all => all.map(each => each.scrollHeight - each.clientHeight)"
+    assert not any(report.page.eval_on_selector_all(".scroller, pre", hidden))

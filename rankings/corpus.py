@@ -83,10 +83,10 @@ def tfidf(corpus: Corpus) -> sparse.csr_array:
     return with_intercept(weighted)
 
 
-def with_intercept(matrix: Any) -> sparse.csr_array:
-    """Rows of unit length, and a last column of ones."""
-    ones = sparse.csr_array(np.ones((matrix.shape[0], 1), np.float32))
-    return as_solver_input(sparse.hstack([unit_rows(matrix), ones], format="csr"))
+def with_intercept(matrix: Any, intercept: float = 1) -> sparse.csr_array:
+    """Rows of unit length, and a last column that holds `intercept` throughout."""
+    constant = sparse.csr_array(np.full((matrix.shape[0], 1), intercept, np.float32))
+    return as_solver_input(sparse.hstack([unit_rows(matrix), constant], format="csr"))
 
 
 def as_solver_input(matrix: Any) -> sparse.csr_array:

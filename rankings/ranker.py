@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import zipfile
 from collections.abc import Sequence
 from copy import deepcopy
@@ -20,6 +21,7 @@ from ..data.pool import Pool
 from .corpus import Corpus
 from .features import (
     Features,
+    check_distinct,
     default_features,
     feature_matrix,
     features_identity,
@@ -30,9 +32,12 @@ from .models import Model, Params, Task, get_model, model_name
 from .models.model import Rows, Scores
 
 MODEL = "svm"
-PRESUMED_EXCLUDES = 200
+# Few, since a record's own score drops in the round in which it stands in as an exclude.
+PRESUMED_SHARE = 0.02
+MOST_PRESUMED = 200
+INTERCEPT = 0.3
 # In place of the models' own defaults, which suit a long random start.
-PARAMS: dict[str, Params] = {"svm": {"C": 0.1, "include_weight": 10}}
+PARAMS: dict[str, Params] = {"svm": {"C": 0.3, "include_weight": 30}}
 
 
 class Ranker:
@@ -54,6 +59,7 @@ class Ranker:
         self.n_total = pool.n_total
         self.features = tuple(sorted(set(map(features_name, features)))) or default_features(pool)
         self.model, self.question = model_name(model), question.strip()
+        check_distinct(self.features)
         for name in self.features:
             get_features(name)[0].check(pool)
         if self.question and not (pool.has_text and self.features != ("vectors",)):
@@ -102,7 +108,7 @@ class Ranker:
         if not (labels.any() or self.question):
             raise InputError("A ranker needs an include or a question to learn from.")
         unlabelled = self.by_content[~np.isin(self.by_content, records)]
-        count = min(PRESUMED_EXCLUDES, len(unlabelled))
+        count = min(math.ceil(PRESUMED_SHARE * len(unlabelled)), MOST_PRESUMED)
         presumed = np.random.default_rng(seed).choice(unlabelled, count, replace=False)
         question = np.arange(self.n_total, len(self._corpus))
         train = np.concatenate([question, records, presumed])
@@ -130,15 +136,19 @@ class Ranker:
     @cached_property
     def _features(self) -> tuple[sparse.csr_array, NDArray[np.int32]]:
         """The matrix in the order of the corpus, and the corpus's `file_rows`."""
-        if self._cache is None:
-            return feature_matrix(self._corpus, self.features), self._corpus.file_rows
-        identity = [self._corpus.pool.fingerprint, self.features, features_identity(self.features)]
-        key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
-        if cached := _read_cache(self._cache, key):
+        if self._cache and (cached := _read_cache(self._cache, self._cache_key)):
             return cached
-        matrix, file_rows = feature_matrix(self._corpus, self.features), self._corpus.file_rows
-        _write_cache(self._cache, key, matrix, file_rows)
-        return matrix, file_rows
+        matrix = feature_matrix(self._corpus, self.features, INTERCEPT)
+        if self._cache:
+            _write_cache(self._cache, self._cache_key, matrix, self._corpus.file_rows)
+        return matrix, self._corpus.file_rows
+
+    @cached_property
+    def _cache_key(self) -> str:
+        weights = [get_features(name)[1] for name in self.features]
+        features = [self.features, weights, features_identity(self.features), INTERCEPT]
+        sources = json.dumps([self._corpus.pool.fingerprint, features])
+        return hashlib.sha256(sources.encode()).hexdigest()
 
 
 def _with_question(pool: Pool, question: str) -> Pool:

@@ -112,10 +112,11 @@ class SimulatedScreening:
         self.position[records] = -1
         return self._truth[records]
 
-    def add_round(self, model: str, params: Params, probabilities: Scores) -> None:
-        """Record a retraining on the records screened so far."""
-        in_file_order = np.empty(len(probabilities), np.float32)
-        in_file_order[self.corpus.file_rows] = probabilities
+    def add_round(self, model: str, params: Params, probabilities: Scores | None) -> None:
+        """Record a retraining on the records screened so far, with or without its scores."""
+        in_file_order = np.empty(0, np.float32)
+        if probabilities is not None:
+            in_file_order = probabilities[self.corpus.places].astype(np.float32)
         self._rounds.append(Round(self.n_seen, model, dict(params), in_file_order))
 
     def add_draw(

@@ -24,7 +24,7 @@ from .screening import SimulatedScreening
 log = logging.getLogger(__name__)
 
 _LIBRARIES = ("tarstop", "numpy", "scipy", "numba", "polars", "scikit-learn", "lightgbm", "optuna")
-_last_corpus: dict[str, Corpus] = {}
+_last_corpus: dict[tuple[str, str], Corpus] = {}
 
 
 @dataclass(frozen=True)
@@ -86,10 +86,11 @@ class Simulation:
 
 def _corpus(review: Review) -> Corpus:
     """Repeats follow one another, and share their features."""
-    if review.fingerprint not in _last_corpus:
+    key = review.fingerprint, review.name
+    if key not in _last_corpus:
         _last_corpus.clear()
-        _last_corpus[review.fingerprint] = Corpus(review)
-    return _last_corpus[review.fingerprint]
+        _last_corpus[key] = Corpus(review)
+    return _last_corpus[key]
 
 
 def _resumed(checkpoint: Path | None) -> tuple[Protocol, SimulatedScreening] | None:

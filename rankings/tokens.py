@@ -1,10 +1,14 @@
 """Text as numbered words, without English stop words."""
 
+from contextlib import suppress
+from importlib.metadata import version
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from ..data.files import cache_folder, published
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = rf"[{_UNSPACED}]|[\w--[{_UNSPACED}]]{{2,}}"
@@ -36,7 +40,14 @@ def tokenised(texts: pl.Series, letters: int | None = None) -> Tokens:
 
 
 def stop_words() -> list[str]:
-    # Imported late, since a live project that has its features cached never needs it.
+    """scikit-learn's. They are cached, since importing it takes as long as a small simulation."""
+    file = cache_folder() / f"stop-words-{version('scikit-learn')}.txt"
+    with suppress(OSError):
+        return file.read_text("utf-8").split()
+
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    return list(ENGLISH_STOP_WORDS)
+    words = sorted(ENGLISH_STOP_WORDS)
+    with suppress(OSError), published(file) as draft:
+        draft.write_text("\n".join(words), "utf-8")
+    return words

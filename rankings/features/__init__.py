@@ -43,6 +43,13 @@ def features_name(given: str | type[Features]) -> str:
     return name if weight == features.weight else f"{name}={weight:g}"
 
 
+def check_distinct(names: Sequence[str]) -> None:
+    """Refuse features that are named with two weights."""
+    unweighted = [name.partition("=")[0] for name in names]
+    if twice := [name for name in unweighted if unweighted.count(name) > 1]:
+        raise InputError(f"The features {twice[0]} are named twice. Give them one weight.")
+
+
 def get_features(given: str) -> tuple[Features, float]:
     """The features of this name, and their weight."""
     name, has_weight, weight = given.partition("=")
@@ -77,19 +84,21 @@ def part_identity(name: str, kind: Any) -> dict[str, Any]:
     return {f"{name}_version": kind.version} if kind.version > 1 else {}
 
 
-def feature_matrix(corpus: Corpus, names: Sequence[str]) -> sparse.csr_array:
+def feature_matrix(corpus: Corpus, names: Sequence[str], intercept: float = 1) -> sparse.csr_array:
     """Each set's rows at the length of its weight, side by side, and as `with_intercept` says."""
     blocks = []
     for name in names:
         features, weight = get_features(name)
         blocks.append(unit_rows(_extracted(name, features, corpus)) * weight)
-    return with_intercept(sparse.hstack(blocks, format="csr"))
+    return with_intercept(sparse.hstack(blocks, format="csr"), intercept)
 
 
 def _extracted(name: str, features: Features, corpus: Corpus) -> sparse.csr_array:
     rows = as_vectors(features.extract(corpus), f"The features {name}")
     if (n_rows := len(rows.indptr) - 1) != len(corpus):
         raise InputError(f"The features {name} have {n_rows:,} rows for {len(corpus):,} records.")
+    if rows.nnz:
+        rows.data /= abs(rows.data).max()  # else the squares of very large values overflow
     return rows
 
 

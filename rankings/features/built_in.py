@@ -1,7 +1,8 @@
 """The features that come with tarstop. Raise a class's `version` when its numbers change."""
 
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,9 @@ from ...data.errors import InputError
 from ...data.pool import Pool
 from ..corpus import Corpus, tfidf
 from .base import Features, TextFeatures
+
+if TYPE_CHECKING:
+    from .encoder import Encoder
 
 N_TOPICS = 100
 N_COMPONENTS = 128
@@ -26,7 +30,7 @@ class Tfidf(TextFeatures):
 class Topics(TextFeatures):
     """Latent semantic analysis: the directions in which the `tfidf` of records differs most."""
 
-    weight = 0.4
+    weight = 0.3
 
     def extract(self, corpus: Corpus) -> NDArray[np.float32]:
         # The first direction is what all records share.
@@ -36,19 +40,26 @@ class Topics(TextFeatures):
 class Embeddings(TextFeatures):
     """A pretrained sentence encoder's vectors, centred and cut to their principal components."""
 
-    weight = 0.5
+    weight = 0.35
     default_variant = "Xenova/all-MiniLM-L6-v2"
 
-    def extract(self, corpus: Corpus) -> NDArray[np.float32]:
+    @cached_property
+    def encoder(self) -> "Encoder":
         from .encoder import Encoder
 
-        vectors = Encoder(self.variant).encode(corpus.texts)
+        return Encoder(self.variant)
+
+    def check(self, pool: Pool) -> None:
+        super().check(pool)
+        # Fetched now, so that a wrong name fails at once and a cluster's nodes need no internet.
+        _ = self.encoder
+
+    def extract(self, corpus: Corpus) -> NDArray[np.float32]:
+        vectors = self.encoder.encode(corpus.texts)
         return _components(vectors - vectors.mean(axis=0), N_COMPONENTS)
 
     def stamp(self) -> str:
-        from .encoder import Encoder
-
-        return Encoder(self.variant).digest if Path(self.variant).expanduser().is_dir() else ""
+        return self.encoder.digest if Path(self.variant).expanduser().is_dir() else ""
 
 
 class Vectors(Features):

@@ -38,7 +38,7 @@ class Task:
 
     @property
     def features(self) -> sparse.csr_array:
-        """A row of unit length for each record of the corpus, and a last column of ones."""
+        """A row of unit length for each record of the corpus, and a constant last column."""
         if self.chosen_features is not None:
             return self.chosen_features
         return self.corpus.features(tfidf)

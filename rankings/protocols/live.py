@@ -21,6 +21,10 @@ from ..signals import RoundScores, folds_of, signals
 from .protocol import FeatureNames, Models, Protocol
 
 KNOWN_INCLUDES = 3
+# Beyond this many records, every round's scores would fill most of the store. They are then kept
+# each time that the number screened has grown by this factor.
+ALL_SCORES_UP_TO = 10_000
+SCORES_SPACING = 1.25
 
 
 @dataclass(frozen=True)
@@ -145,6 +149,7 @@ class Live(Protocol):
         labels = screening.add_priors(priors)
         self._known = Decisions(priors=screening.corpus.file_rows[priors], prior_labels=labels)
         self._picked_scores: Scores = np.empty(0, np.float32)
+        self._keep_scores_at = 0.0
         self._code = repr(self.config)
 
     def choose_known_includes(self, screening: SimulatedScreening) -> Rows:
@@ -163,10 +168,20 @@ class Live(Protocol):
             picked_scores=self._picked_scores,
         )
         round = self.next_round(ranker, decisions, screening.seed, screening.repeat)
-        if not round.at_random:
-            screening.add_round(ranker.model, round.params, round.probabilities[corpus.file_rows])
-        screening.screen_all(corpus.places[round.batch], at_random=round.at_random)
+        batch = corpus.places[round.batch]
+        if round.at_random:
+            screening.screen_all(batch, at_random=True)
+        else:
+            screening.add_round(ranker.model, round.params, self._scores_to_keep(screening, round))
+            for record, probability in zip(batch, round.probabilities[round.batch], strict=True):
+                screening.screen(record, score=probability)
         self._picked_scores = np.append(self._picked_scores, round.scores[round.batch])
+
+    def _scores_to_keep(self, screening: SimulatedScreening, round: LiveRound) -> Scores | None:
+        if len(screening.corpus) > ALL_SCORES_UP_TO and screening.n_seen < self._keep_scores_at:
+            return None
+        self._keep_scores_at = screening.n_seen * SCORES_SPACING
+        return round.probabilities[screening.corpus.file_rows]
 
     def _question_of(self, review: str) -> str:
         return self.questions.of(review) if self.questions else self.question

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, get_args, get_type_hints
 from ...data.errors import InputError
 from ...data.review import Review
 from ...stopping import Parameter, RuleError
-from ..features import features_identity, features_name, part_identity
+from ..features import check_distinct, features_identity, features_name, part_identity
 from ..models import model_class, model_name
 from ..screening import SimulatedScreening
 
@@ -56,6 +56,7 @@ class Protocol(ABC):
                     setattr(self, name, _checked(meaning, name, kind, value))
             elif isinstance(meaning, Names):
                 setattr(self, name, meaning.canonical(value) if value or default else ())
+        check_distinct(self.features_used())
 
     @classmethod
     def _declared(cls) -> dict[str, tuple[Any, Any]]:

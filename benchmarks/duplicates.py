@@ -58,7 +58,7 @@ def records_of(name: str) -> pl.DataFrame:
 
 def accuracy(scratch: Path) -> tuple[str, str]:
     rows, totals = [], {"tarstop": [], "bib-dedupe": []}
-    held_out = ""
+    held_out = []
     for name in SEARCHES:
         studies = records_of(name)["study"]
         for tool, run in (("tarstop", ours), ("bib-dedupe", theirs)):
@@ -71,13 +71,21 @@ def accuracy(scratch: Path) -> tuple[str, str]:
                 n_duplicates, n_found, _ = score(
                     groups["group"].filter(unseen), studies.filter(unseen)
                 )
-                held_out += f" {tool} finds {n_found} of its {n_duplicates} duplicates."
+                held_out.append(f"{tool} finds {n_found} of its {n_duplicates} duplicates")
     for tool, results in totals.items():
         rows.append(accuracy_row("**All three**", tool, *map(sum, zip(*results, strict=True))))
-    return markdown(rows), held_out.strip()
+    return markdown(rows), ", and ".join(held_out)
 
 
-def accuracy_row(name, tool, n_records, n_duplicates, n_found, n_false, seconds):
+def accuracy_row(
+    name: str,
+    tool: str,
+    n_records: int,
+    n_duplicates: int,
+    n_found: int,
+    n_false: int,
+    seconds: float,
+) -> dict[str, object]:
     row = {"Search": name, "Records": f"{n_records:,}", "Duplicates": f"{n_duplicates:,}"}
     return row | {"Tool": tool, **found(n_duplicates, n_found, n_false), "CPU s": f"{seconds:.1f}"}
 
@@ -85,6 +93,7 @@ def accuracy_row(name, tool, n_records, n_duplicates, n_found, n_false, seconds)
 def respelled(records: pl.DataFrame, alphabet: str) -> pl.DataFrame:
     letters = dict(zip(string.ascii_lowercase, alphabet, strict=True))
     text = pl.col("title", "author", "journal")
+    records = records.with_columns(pl.col("author").str.replace_all(" and ", "; "))
     return records.with_columns(text.str.to_lowercase().str.replace_many(letters))
 
 
@@ -149,8 +158,10 @@ process on one thread; tarstop's include writing RIS.
 {table}
 
 tarstop's rules were chosen on haematology, digital_work and half of the studies in
-cytology_screening, so the table is no independent test of them. The other half was held out:
-{held_out} bib-dedupe's authors test it on all three searches.
+cytology_screening, so the table is no independent test of them. No rule was changed for a
+missed duplicate in the other half:
+{held_out}.
+bib-dedupe's authors test it on all three searches.
 
 The lists of duplicates count some corrections, meeting abstracts and sister trials as the same
 study as a paper. tarstop keeps those apart on purpose, and they are most of what it misses.

@@ -6,7 +6,7 @@ from itertools import chain
 
 from rapidfuzz.distance import OSA, Indel
 
-from .reference import Reference, n_telling
+from .reference import Name, Reference, n_telling
 
 Agreement = bool | None
 
@@ -118,20 +118,19 @@ def authors(a: Reference, b: Reference) -> Agreement:
     found = [_is_among(name, long) for name in short]
     if 2 * sum(found) >= len(found) and (found[0] or _is_among(long[0], short)):
         return True
-    in_other_scripts = min(a.names[0]).isascii() != min(b.names[0]).isascii()
+    in_other_scripts = min(a.names[0].words).isascii() != min(b.names[0].words).isascii()
     return None if in_other_scripts or a.is_by_a_group != b.is_by_a_group else False
 
 
-def _is_among(name: set[str], names: list[set[str]]) -> bool:
-    words = set(chain.from_iterable(names))
-    if name & words:
+def _is_among(name: Name, names: list[Name]) -> bool:
+    """Some databases swap surnames and first names, but a shared first name is not enough."""
+    if any(name.surname & other.words or other.surname & name.words for other in names):
         return True
-    long_words = [word for word in words if len(word) > 4]
     return any(
-        OSA.distance(word, other) <= 1 or word in other or other in word
-        for word in name
-        if len(word) > 4
-        for other in long_words
+        OSA.distance(one, other) <= 1 or one in other or other in one
+        for one in name.surname
+        for other in chain.from_iterable(each.surname for each in names)
+        if min(len(one), len(other)) > 4
     )
 
 
@@ -150,7 +149,8 @@ def journals(a: Reference, b: Reference) -> Agreement:
         return True
     rest = iter(long)
     is_within = all(any(_abbreviates(word, other) for other in rest) for word in short)
-    return None if is_within else False
+    is_misspelled = Indel.normalized_similarity("".join(short), "".join(long)) >= 0.9
+    return None if is_within or is_misspelled else False
 
 
 def _is_acronym(word: str, words: list[str]) -> bool:
@@ -184,7 +184,7 @@ def pages(a: Reference, b: Reference) -> Agreement:
         return True
     # An article that is known by a number, or is not yet in an issue, has its pages from 1.
     from_one = first_a == 1 < last_a or first_b == 1 < last_b
-    overlap = first_a <= last_b and first_b <= last_a or last_a == last_b
+    overlap = (first_a <= last_b and first_b <= last_a) or last_a == last_b
     numbered = (a.has_article_number and b.n_pages > 2) or (b.has_article_number and a.n_pages > 2)
     return None if from_one or overlap or numbered or _are_shifted(a, b) else False
 

@@ -44,14 +44,18 @@ class _Comparison:
         self.issue = evidence.issues(a, b)
         self.pages = evidence.pages(a, b)
         self.abstract = evidence.abstracts(a, b)
-        n_shared_words = evidence.n_shared_words(a, b)
-        self.is_telling = n_shared_words >= _TELLING_WORDS
-        self.is_distinctive = n_shared_words >= _DISTINCTIVE_WORDS
+        self.n_shared_words = evidence.n_shared_words(a, b)
+        self.is_telling = self.n_shared_words >= _TELLING_WORDS
+        self.is_distinctive = self.n_shared_words >= _DISTINCTIVE_WORDS
 
     @property
     def support(self) -> int:
         fields = (self.doi, self.pmid, self.authors, self.journal, self.year, self.volume)
         return self.titles + (*fields, self.pages, self.abstract).count(True)
+
+    @property
+    def same_volume(self) -> bool:
+        return bool(self.year and self.journal and self.volume)
 
     @property
     def same_place(self) -> bool:
@@ -126,7 +130,8 @@ class _Comparison:
             return None
         if self.year is False:
             # A paper goes online in one year, and often into an issue in the next.
-            is_early = self.journal and not (a.volume_number and b.volume_number)
+            is_placed = [bool(each.volume or each.pages) for each in (a, b)]
+            is_early = self.journal and is_placed[0] != is_placed[1]
             if self.years_apart > 1 or not (is_early or self.volume or self.doi):
                 return "different years"
             if self.issue is False:
@@ -147,27 +152,29 @@ class _Comparison:
 
     def _has_slip_in_pages(self) -> bool:
         """A team does not publish one title twice in a volume, except as an abstract or notice."""
-        agreeing = (self.is_distinctive, self.authors, self.journal, self.volume, self.year)
+        agreeing = (self.is_distinctive, self.authors, self.same_volume)
         if self.titles < Titles.RESPELLED or not all(agreeing):
             return False
-        return self.issue or min(self.a.n_pages, self.b.n_pages) >= _PAGES_OF_AN_ARTICLE
+        is_long = [each.n_pages >= _PAGES_OF_AN_ARTICLE for each in (self.a, self.b)]
+        return self.issue or is_long[0] == is_long[1]
 
     def is_enough(self) -> bool:
         """The less alike the titles are, the more the other fields have to agree."""
         if self.pmid or self.openalex:
             return True
         a, b = self.a, self.b
-        in_one_issue = self.year and self.journal and self.volume
         match self.titles:
             case Titles.EQUAL | Titles.RESPELLED if self.is_telling:
                 is_long = self.titles == Titles.EQUAL and len(a.words) >= _WORDS_OF_A_TITLE_ALONE
-                return any((is_long, self.doi, self.authors, self.abstract, self.same_place))
+                placed = self.same_place or self.same_volume
+                return any((is_long, self.doi, self.authors, self.abstract, placed))
             case Titles.EQUAL | Titles.RESPELLED:
-                placed = self.same_place or (self.authors and in_one_issue and self.issue)
+                is_one_piece = self.issue or self.n_shared_words > 1  # not a column in each issue
+                placed = self.same_place or (self.authors and self.same_volume and is_one_piece)
                 return any((self.doi, placed, self.abstract))
             case Titles.EXTENDED:
                 in_one_year = self.is_distinctive and self.year and self.journal
-                placed = self.same_place or in_one_year or (self.is_telling and in_one_issue)
+                placed = self.same_place or in_one_year or (self.is_telling and self.same_volume)
                 if self.authors and (placed or self.doi):
                     return True
                 n_agreeing = [self.is_telling, self.doi, self.abstract].count(True)
@@ -187,7 +194,7 @@ class _Comparison:
             return True
         is_reworded = self.titles == Titles.SIMILAR and evidence.is_reworded(a, b)
         if not self.same_place:
-            return bool(self.doi) and is_reworded
+            return is_reworded and bool(self.doi or (self.is_distinctive and self.same_volume))
         if self.is_telling and "correction" in a.notices:
             return True
         if self.titles == Titles.SIMILAR:

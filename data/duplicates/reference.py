@@ -5,6 +5,7 @@ import string
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import polars as pl
 
@@ -32,10 +33,11 @@ _GENERIC_WORDS = _FUNCTION_WORDS | _words(
 # These repeat the title of a paper, but are other publications.
 _NOTICES = {
     "correction": r"\b(?:errat(?:um|a)|corrigend(?:um|a)|addendum)\b|\bvol \d+ pg \w+ \d{4}$"
+    r"|\b(?:erratas|berichtigung|rectificatif|исправлени[ея])\b|勘 误|^更 正|更 正$"
     r"|^(?:author |publisher )?corrections?\b|\bcorrection$|\b(?:19|20)\d\d(?: \d+){3,4}$",
     "retraction": r"^(?:notice of )?retraction\b|^expression of concern|\bretraction of\b",
-    "reply": r"\b(?:reply|replies|rejoinder|responds?)\b|^(?:authors? (?:s )?|in )?response\b"
-    r"|\bresponse$",
+    "reply": r"\b(?:reply|replies|rejoinder|erwiderung|responds?)\b"
+    r"|^(?:authors? (?:s )?|in )?response\b|\bresponse$",
     "comment": r"^re\b|\bcomment(?:s|ary)?\b|^(?:letter|discussion|editorial)\b"
     r"|\b(?:letter|discussion|editorial)$",
     "protocol": r"\bprotocol\b|\brationale and design\b",
@@ -46,6 +48,7 @@ _NO_NAMES = _words("al et and anonymous anon author authors no others van von de
 _BESIDE_THE_NAME = re.compile(
     r"&amp;|\(.*?\)|\[.*?\]|(?:[:;]|\.\s*conference:).*|\d+(?:st|nd|rd|th)(?: annual)?"
 )
+_JOINED_INITIALS = r"(\p{L},?) \p{Lu}{2,3}\.?([;,]|$)"  # as in "Smith JA"
 _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"\d+")
 _PAGE = re.compile(r"(\d+)[a-z]*(?:\s*-\s*[a-z]*(\d+))?")
@@ -72,12 +75,19 @@ def comparable(records: pl.DataFrame) -> pl.DataFrame:
     texts = records.with_columns(absent).select(pl.col(FIELDS).cast(pl.String).fill_null(""))
     return texts.with_columns(
         normal_titles(texts["title"]),
-        folded(texts["authors"]),
+        folded(texts["authors"].str.replace_all(_JOINED_INITIALS, "$1$2")),
         folded(texts["journal"]),
         pl.col("year").str.extract(r"([0-9]{4})").fill_null(""),
         pl.col("doi").str.to_lowercase().str.replace_many(_ESCAPES),
         pl.col("volume", "issue", "pages", "type").str.to_lowercase(),
     )
+
+
+class Name(NamedTuple):
+    """An author's words, without initials. Unless a comma tells, any may be the `surname`."""
+
+    surname: set[str]
+    words: set[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,13 +123,11 @@ class Reference:
         return kinds | {"correction"} if "erratum" in self.type else kinds
 
     @cached_property
-    def names(self) -> list[set[str]]:
-        """The words of each author's name, without initials unless there is nothing else."""
+    def names(self) -> list[Name]:
         names = []
-        for author in self.authors.split(";"):
-            words = set(_WORD.findall(author.replace("'", ""))) - _NO_NAMES
-            if name := {word for word in words if len(word) > 1} or words:
-                names.append(name)
+        for author in self.authors.replace("'", "").split(";"):
+            if words := _name_words(author) or set(_WORD.findall(author)) - _NO_NAMES:
+                names.append(Name(_name_words(author.partition(",")[0]) or words, words))
         return names
 
     @cached_property
@@ -130,7 +138,7 @@ class Reference:
 
     @cached_property
     def volume_number(self) -> str:
-        return _first_number(self.volume)
+        return "" if self.volume.startswith("sup") else _first_number(self.volume)
 
     @cached_property
     def issue_number(self) -> str:
@@ -177,6 +185,10 @@ def n_telling(words: set[str]) -> int:
     """How many of a title's words say what the work is about. Two Chinese characters make one."""
     telling = [word for word in words - _GENERIC_WORDS if not word.isdigit()]
     return len(telling) - sum(len(word) == 1 for word in telling) // 2
+
+
+def _name_words(text: str) -> set[str]:
+    return {word for word in _WORD.findall(text) if len(word) > 1} - _NO_NAMES
 
 
 def _first_number(text: str) -> str:

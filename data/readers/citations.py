@@ -55,6 +55,7 @@ def read_citations(table: pl.DataFrame) -> pl.DataFrame:
         last_page=_first_filled(table, LAST_PAGE),
         **{field: _first_filled(table, names) for field, names in CITATION.items()},
     )
+    found = found.with_columns(pl.col("year", "volume", "issue", "pages").str.normalize("NFKC"))
     pages = pl.col("pages").str.strip_chars_end("- ").str.replace(r"\s*[-‐–—]+\s*", "-")
     last_page = pl.when(~pages.str.contains("-", literal=True)).then("last_page")
     authors = pl.col("authors").str.replace_all("\n", "; ", literal=True)

@@ -40,7 +40,7 @@ def other_fields(original: Mapping[str, str], row: Mapping[str, Any]) -> dict[st
 
 def says_all_of(text: str, other: str) -> bool:
     """Whether `text` has every word of `other`, however each is punctuated."""
-    return text == other or bool(text) and _words(other) <= _words(text)
+    return text == other or (text != "" and _words(other) <= _words(text))
 
 
 def _words(text: str) -> set[str]:

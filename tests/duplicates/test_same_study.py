@@ -63,16 +63,19 @@ def test_databases_differences_are_forgiven(change):
         ({"pmid": "1"}, {"pmid": "2"}),
         ({"title": f"{TITLE}, part I", **UNPLACED}, {"title": f"{TITLE}, part II", **UNPLACED}),
         ({"title": f"{TITLE} in Iran", **UNPLACED}, {"title": f"{TITLE} in Iraq", **UNPLACED}),
-        ({"title": f"{TITLE} in males", "pages": "45"}, {"title": f"{TITLE} in females", "pages": "45"}),
+        [{"title": f"{TITLE} in {sex}", "pages": "45"} for sex in ("males", "females")],
+        [{"authors": name, **UNPLACED} for name in ("Smith JA", "Jones JA")],
+        [{"authors": name, **UNPLACED} for name in ("Smith, Robert", "Jones, Robert")],
+        [{"year": year, **UNPLACED} for year in ("2018", "2019")],
         ({"pages": "99"}, {"pages": "99", "authors": "Lindqvist, B."}),  # two letters
-        ({"title": "Editorial", "pages": "1-3"}, {"title": "Editorial", "pages": "1-3", "issue": "4"}),
+        [{"title": "Editorial", "pages": "1-3", "issue": issue} for issue in "34"],
         (BARE | {"title": "Introduction to the special issue"},) * 2,
         (
-            BARE | {"title": "Heather cover on upland moors", "doi": "10.5555/s", "abstract": ABSTRACT},
+            BARE | {"title": "Heather on upland moors", "doi": "10.5555/s", "abstract": ABSTRACT},
             BARE | {"title": TITLE, "doi": "10.5555/s", "abstract": OTHER_ABSTRACT},
         ),
-        (BARE | {"title": "放牧对高原男性牧民健康的影响"}, BARE | {"title": "放牧对高原女性牧民健康的影响"}),
-        (BARE | {"title": "Выпас овец и покров вереска"}, BARE | {"title": "Учёт выдр на малых реках"}),
+        [BARE | {"title": f"放牧对高原{sex}性牧民健康的影响"} for sex in "男女"],
+        [BARE | {"title": f"Учёт {animal} на малых реках Урала"} for animal in ("выдр", "норок")],
     ],
 )  # fmt: skip
 def test_other_publications_are_kept(one, other):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from ...data.errors import InputError
 from ...data.pool import Pool
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 N_TOPICS = 100
 N_COMPONENTS = 128
+SPARE_DIRECTIONS = 10
+POWER_STEPS = 3
 
 
 class Tfidf(TextFeatures):
@@ -84,10 +87,16 @@ class Vectors(Features):
 
 
 def _components(matrix: Any, count: int) -> NDArray[np.float32]:
-    """Each row's coordinates along the first `count` singular directions."""
-    from sklearn.utils.extmath import randomized_svd
+    """Each row's coordinates along the first `count` singular directions (Halko et al. 2011).
 
-    if not (count := min(count, *matrix.shape)):
-        return np.zeros((matrix.shape[0], 0), np.float32)
-    left, lengths, _ = randomized_svd(matrix, count, n_iter=2, random_state=0)
-    return left * lengths
+    It is ours because importing scikit-learn's takes longer than a whole small simulation.
+    """
+    shape = matrix.shape[0], count + SPARE_DIRECTIONS
+    basis = np.random.default_rng(0).standard_normal(shape, np.float32)
+    with threadpool_limits(1):  # more threads would round differently
+        for _ in range(POWER_STEPS):
+            basis = np.linalg.qr(matrix @ (matrix.T @ basis)).Q
+        projected = matrix.T @ basis
+        squares, directions = np.linalg.eigh(projected.T @ projected)
+        coordinates = basis @ (directions * np.sqrt(squares.clip(0)))
+    return coordinates[:, ::-1][:, :count]

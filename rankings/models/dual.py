@@ -6,15 +6,16 @@ the next.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from ...stopping.statistics.compiled import finite_kernel
 
 MAX_PASSES = 200
 # Primes above any number of rows: a new one each pass visits every row, in place of a shuffle.
 STRIDES = (15485863, 32452843, 49979687, 67867967, 86028121, 104395301, 122949823)
 
 
-@njit(cache=True, fastmath=True)
+@finite_kernel
 def solve(
     indptr: NDArray[np.uint32],
     indices: NDArray[np.uint32],
@@ -62,7 +63,7 @@ def solve(
             return
 
 
-@njit(cache=True, fastmath=True)
+@finite_kernel
 def _logistic_slack(margin: float, old: float, curvature: float) -> float:
     """Solve s = sigmoid(-(margin + curvature * (s - old))) by Newton steps on its logit."""
     offset = margin - curvature * old

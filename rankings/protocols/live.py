@@ -116,8 +116,11 @@ class Live(Protocol):
         """
         order, priors = np.asarray(decisions.order, int), np.asarray(decisions.priors, int)
         labels = np.asarray(decisions.labels, np.int8)
-        known = np.concatenate([priors, order])
-        known_labels = np.concatenate([np.asarray(decisions.prior_labels, np.int8), labels])
+        # Priors have no order of their own, and the solver's result depends on one.
+        by_content = np.argsort(np.argsort(ranker.by_content)[priors])
+        known = np.concatenate([priors[by_content], order])
+        prior_labels = np.asarray(decisions.prior_labels, np.int8)
+        known_labels = np.concatenate([prior_labels[by_content], labels])
         shuffled = np.random.default_rng([seed, repeat]).permutation(ranker.by_content)
         unscreened = shuffled[~np.isin(shuffled, known)]
         offered = unscreened[~np.isin(unscreened, np.asarray(decisions.withheld, int))]

@@ -185,7 +185,7 @@ def pages(a: Reference, b: Reference) -> Agreement:
     # An article that is known by a number, or is not yet in an issue, has its pages from 1.
     from_one = first_a == 1 < last_a or first_b == 1 < last_b
     overlap = (first_a <= last_b and first_b <= last_a) or last_a == last_b
-    numbered = (a.has_article_number and b.n_pages > 2) or (b.has_article_number and a.n_pages > 2)
+    numbered = (a.has_article_number and b.is_long) or (b.has_article_number and a.is_long)
     return None if from_one or overlap or numbered or _are_shifted(a, b) else False
 
 

@@ -17,7 +17,6 @@ _WORDS_OF_A_TITLE_ALONE = 5
 _TELLING_WORDS = 3
 # So many telling words are not repeated by chance, nor as the name of a regular column.
 _DISTINCTIVE_WORDS = 5
-_PAGES_OF_AN_ARTICLE = 3
 
 
 class Judgement(NamedTuple):
@@ -70,8 +69,7 @@ class _Comparison:
 
     @property
     def same_article_pages(self) -> bool:
-        """Letters and abstracts share pages, but two works do not fill the same three."""
-        return self.same_place and self.a.n_pages == self.b.n_pages >= _PAGES_OF_AN_ARTICLE
+        return self.same_place and self.a.has_own_pages and self.a.n_pages == self.b.n_pages
 
     def likeness(self) -> str | None:
         """What the records share that could make them one publication."""
@@ -111,15 +109,20 @@ class _Comparison:
         if self.pmid or self.openalex:
             unlike = self.titles == Titles.DIFFERENT and False in (self.authors, self.abstract)
             return "different titles" if unlike else None
-        if self.doi is False and not (self.same_place and self.titles >= Titles.RESPELLED):
+        has_same_title = self.titles >= Titles.RESPELLED
+        if self.doi is False and not (has_same_title and self.authors and self.same_place):
             return "different DOIs"
         if a.notices != b.notices and not (self.authors and (self.doi or self.same_place)):
             return f"one seems to be a {min(map(str, a.notices ^ b.notices))}"
         is_alike = Titles.SIMILAR <= self.titles < Titles.EQUAL
-        if is_alike and not self.same_article_pages and evidence.are_parts(a, b):
+        may_be_a_slip = self.same_article_pages and "part" not in a.words
+        if is_alike and not may_be_a_slip and evidence.are_parts(a, b):
             return "different numbers in the titles"
-        if self.doi and self.is_telling and self.titles >= Titles.RESPELLED:
+        if self.doi and self.is_telling and has_same_title:
             return None
+        is_one_team = self.authors and self.journal and self.titles >= Titles.EXTENDED
+        if self.abstract is False and not (is_one_team or (self.same_place and has_same_title)):
+            return "different abstracts"
         if self.authors is False and not (self.same_article_pages and self.is_telling):
             return "different authors"
         return self._other_place()
@@ -146,8 +149,6 @@ class _Comparison:
             return "different issues"
         if a.is_meeting_abstract != b.is_meeting_abstract and not (self.volume or self.pages):
             return "one is a meeting abstract"
-        if self.abstract is False and not (self.authors and self.journal):
-            return "different abstracts"
         return None
 
     def _has_slip_in_pages(self) -> bool:
@@ -155,8 +156,7 @@ class _Comparison:
         agreeing = (self.is_distinctive, self.authors, self.same_volume)
         if self.titles < Titles.RESPELLED or not all(agreeing):
             return False
-        is_long = [each.n_pages >= _PAGES_OF_AN_ARTICLE for each in (self.a, self.b)]
-        return self.issue or is_long[0] == is_long[1]
+        return self.issue or self.a.is_long == self.b.is_long
 
     def is_enough(self) -> bool:
         """The less alike the titles are, the more the other fields have to agree."""
@@ -198,7 +198,7 @@ class _Comparison:
         if self.is_telling and "correction" in a.notices:
             return True
         if self.titles == Titles.SIMILAR:
-            return is_reworded or max(a.n_pages, b.n_pages) >= _PAGES_OF_AN_ARTICLE
+            return is_reworded or a.has_own_pages or b.has_own_pages
         return self.same_article_pages
 
 

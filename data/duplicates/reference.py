@@ -40,6 +40,7 @@ _NOTICES = {
     r"|^(?:authors? (?:s )?|in )?response\b|\bresponse$",
     "comment": r"^re\b|\bcomment(?:s|ary)?\b|^(?:letter|discussion|editorial)\b"
     r"|\b(?:letter|discussion|editorial)$",
+    "later part": r"\bpart (?:[2-9]|ii|iii|iv|two|three|four)\b",
     "protocol": r"\bprotocol\b|\brationale and design\b",
     "sequel": r"\bfollow ?up\b|\bupdated?\b|\brevisited\b|\b(?:secondary|post hoc) analys[ie]s",
 }
@@ -61,6 +62,7 @@ _GROUP_NAME = re.compile(r"\b(?:group|investigators|collaborat|consortium|commit
 
 _NO_PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _WORDS_OF_AN_ABSTRACT = 20
+_PAGES_OF_AN_ARTICLE = 3
 _LONGEST_WORD = 15
 # A DOI that was taken from a web address.
 _ESCAPES = {f"%{ord(mark):x}": mark for mark in "()<>[]:;/#+"}
@@ -156,6 +158,16 @@ class Reference:
     def n_pages(self) -> int:
         """0 if it is not known."""
         return max(0, self.page_range[1] - self.page_range[0] + 1) if self.page_range else 0
+
+    @property
+    def has_own_pages(self) -> bool:
+        """Whether the pages can be no other work's. Online, every article starts on page 1."""
+        return self.is_long and self.page_range is not None and self.page_range[0] > 1
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it is longer than letters and abstracts, which share their pages."""
+        return self.n_pages >= _PAGES_OF_AN_ARTICLE
 
     @property
     def has_article_number(self) -> bool:

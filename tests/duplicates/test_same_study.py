@@ -66,6 +66,9 @@ def test_databases_differences_are_forgiven(change):
         [{"title": f"{TITLE} in {sex}", "pages": "45"} for sex in ("males", "females")],
         [{"authors": name, **UNPLACED} for name in ("Smith JA", "Jones JA")],
         [{"authors": name, **UNPLACED} for name in ("Smith, Robert", "Jones, Robert")],
+        [{"title": title, "pages": "1-12"} for title in (TITLE, "Barn owls hunt voles at dusk")],
+        [{"title": f"{TITLE}, part {n}"} for n in (1, 2)],
+        (UNPLACED, {"title": f"{TITLE}, part II", **UNPLACED}),
         [{"year": year, **UNPLACED} for year in ("2018", "2019")],
         ({"pages": "99"}, {"pages": "99", "authors": "Lindqvist, B."}),  # two letters
         [{"title": "Editorial", "pages": "1-3", "issue": issue} for issue in "34"],

@@ -40,7 +40,7 @@ _NOTICES = {
     r"|^(?:authors? (?:s )?|in )?response\b|\bresponse$",
     "comment": r"^re\b|\bcomment(?:s|ary)?\b|^(?:letter|discussion|editorial)\b"
     r"|\b(?:letter|discussion|editorial)$",
-    "later part": r"\bpart (?:[2-9]|ii|iii|iv|two|three|four)\b",
+    "continuation": r"\bpart (?:[2-9]|ii|iii|iv|two|three|four)\b",
     "protocol": r"\bprotocol\b|\brationale and design\b",
     "sequel": r"\bfollow ?up\b|\bupdated?\b|\brevisited\b|\b(?:secondary|post hoc) analys[ie]s",
 }

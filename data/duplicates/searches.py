@@ -10,6 +10,7 @@ import polars as pl
 
 from ..errors import InputError
 from ..readers.citations import read_citations
+from ..readers.columns import require
 from ..readers.decisions import read_decisions
 from ..readers.fields import read_fields, without_captions
 from ..readers.formats import load
@@ -64,6 +65,7 @@ def _read_search(path: Path, source: str, options: ReadOptions) -> pl.DataFrame:
         table = load(path, options, remarks)[1]
         if table.is_empty():
             raise InputError("there are no records in it.")
+        table = table.drop(require(table, name) for name in options.ignored_columns)
         table = without_captions(table, options, remarks)
         noted = with_noted_columns(table)
         found = read_fields(noted, options, remarks).select(_READ)

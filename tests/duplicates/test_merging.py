@@ -99,6 +99,7 @@ def test_bad_outputs_are_refused_before_anything_is_written(files, tmp_path, out
 
 
 def test_options_are_not_ignored(files):
+    assert read_searches(files[1:2], ReadOptions(ignored_columns=["doi"]))["doi"].count() == 0
     with pytest.raises(InputError, match="--order"):
         read_searches(files, ReadOptions(order="rows"))
     with pytest.raises(InputError, match="no column"):

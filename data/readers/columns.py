@@ -13,7 +13,10 @@ ID = (
     "rec_number", "record_number", "doc_id", "openalex_id", "eid", "pui", "an",
     "accession_number", "u1", "pmid", "pubmed_id",
 )  # fmt: skip
-TITLE = ("title", "primary_title", "article_title", "document_title", "ti", "t1")
+TITLE = (
+    "title", "primary_title", "article_title", "document_title", "ti", "t1", "titel", "titre",
+    "título", "titulo", "titolo", "tytuł", "название", "标题", "题目", "タイトル",
+)  # fmt: skip
 ABSTRACT = ("abstract", "notes_abstract", "abstract_note", "abstract_text", "ab", "n2")
 DOI = ("doi", "di", "do")
 PMID = ("pmid", "pubmed_id", "medline_pmid", "pm", "ids_pmid")

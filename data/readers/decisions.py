@@ -52,7 +52,7 @@ def read_decisions(
         is_kept = pl.col("decision") != "exclude"
         decisions = decisions.with_columns(
             decision=pl.when(flags(frame[seen]) | (is_kept & frame[seen].is_null()))
-            .then("decision")
+            .then(pl.col("decision").fill_null("maybe"))
             .when(is_kept)
             .then(pl.lit("conflict"))
         )

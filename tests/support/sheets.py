@@ -21,7 +21,7 @@ from tarstop.stopping import cmh, verdict
 START = datetime(2025, 3, 17, 9, 0, 11)
 NAMES = {
     "id": ["id", "Record ID", "Nr", "Réf."],
-    "title": ["title", "Title", "Titel", "Título", "标题"],
+    "title": ["title", "Title", "Titel", "Título", "Paper"],
     "decision": ["decision", "Include?", "Entscheidung", "Décision", "Besluit"],
     "time": ["screened_at", "Date screened", "Gesichtet am", "Fecha", "when"],
     "number": ["order", "Screening order", "Reihenfolge", "seq", "rank"],
@@ -247,6 +247,33 @@ def sorted_by_the_latest_model(sheet, draw):
     sheet.order = "number"
 
 
+def entered_in_two_sorted_pastes(sheet, draw):
+    timed, cut = [row for row in sheet.read() if row.get("time")], sheet.screened - 130
+    _restamp(sheet, sorted(timed, key=lambda row: (row["seen"] > cut, -row["truth"])))
+
+
+def pages_are_excluded_at_a_click(sheet, draw):
+    time, size = sheet.end(), draw.choice([10, 25])
+    _exclude_unread(sheet, draw, lambda n: time + timedelta(seconds=20 + 45 * (n // size)))
+
+
+def zeros_and_times_are_filled_down(sheet, draw):
+    time = sheet.end()
+    _fill(sheet.read(), "who", "AB")
+    _exclude_unread(sheet, draw, lambda n: time + timedelta(seconds=60 * n + 9))
+
+
+def the_last_days_have_last_years_date(sheet, draw):
+    for row in sheet.read()[-50:]:
+        if row.get("time"):
+            row["time"] = row["time"].replace(year=2024)
+
+
+def includes_are_marked_not_available(sheet, draw):
+    for row in sheet.late_includes():
+        row |= {"decision": draw.choice(["NA", "-"]), "time": None}
+
+
 def numbering_starts_again(sheet, draw):
     restart = sheet.screened - draw.randint(50, 120)
     _fill(sheet.read(), "number", lambda row: (row["seen"] - 1) % restart + 1)
@@ -361,12 +388,14 @@ HAZARDS = [
     only_a_status_shows_includes, only_a_note_shows_includes, only_initials_show_includes,
     includes_are_not_ticked_as_screened, includes_move_to_another_sheet,
     includes_are_decided_on_another_sheet, a_second_reviewer_includes_more, every_box_is_unticked,
+    pages_are_excluded_at_a_click, zeros_and_times_are_filled_down,
     most_zeros_are_prefilled, a_filter_excludes_in_one_second, a_script_excludes_one_by_one,
     a_model_excludes_under_its_name, predictions_stand_beside_decisions, entered_with_includes_first,
     entered_with_includes_first_each_day, sorted_by_the_latest_model, numbering_starts_again,
     the_last_days_are_month_first, times_are_of_the_last_change, a_later_search_has_its_date,
     a_later_search_has_its_name, a_later_search_has_the_last_ids, a_later_search_is_on_another_sheet,
-    a_row_for_each_vote,
+    entered_in_two_sorted_pastes, the_last_days_have_last_years_date,
+    includes_are_marked_not_available, a_row_for_each_vote,
 ]  # fmt: skip
 HABITS = [
     seconds_are_dropped, years_have_two_digits, only_dates_are_kept, numbers_replace_times,

@@ -20,7 +20,8 @@ _WHEN_ADDED = (
     "with --added-after, or 0 if all were there from the start."
 )
 _MOST_SEARCHES = 12
-_LOG_UNLIKELY = math.log(1e-5)
+# A column that names searches needs less proof than one that only looks as if it did.
+_UNLIKELY, _VERY_UNLIKELY = 0.01, 1e-5
 
 
 def find_last_addition(inquiry: Inquiry) -> None:
@@ -78,7 +79,7 @@ def _shown(inquiry: Inquiry, order: Ints) -> Iterator[tuple[str, int]]:
         days = np.nan_to_num(times // DAY, nan=-np.inf)
         last = np.nanmax(times[inquiry.in_pool])
         is_last = inquiry.in_pool & (days == last // DAY)
-        n_before = _n_before_first_of(is_last, inquiry, order)
+        n_before = _n_before_first_of(is_last, inquiry, order, _UNLIKELY)
         if inquiry.records.order.kind == "times" and not is_last[inquiry.in_pool].all():
             when = inquiry.when[order]
             # A date alone may mean the end of its day, unless screening began on that day.
@@ -104,7 +105,8 @@ def _suggested(inquiry: Inquiry, order: Ints) -> Iterator[tuple[str, int]]:
             is_member = inquiry.in_pool & (kinds == kind)
             if is_named or _is_a_search(is_member, inquiry):
                 reason = f"Going by {quote(column.name)}, records came from a later search."
-                if n_before := _n_before_first_of(is_member, inquiry, order):
+                chance = _UNLIKELY if is_named else _VERY_UNLIKELY
+                if n_before := _n_before_first_of(is_member, inquiry, order, chance):
                     yield f"{reason} If not, add --added-after 0.", n_before
     ids = floats(inquiry.records.frame["given_id"].str.extract(r"(\d+)$"))
     by_id = pool[np.argsort(ids[pool], kind="stable")]
@@ -124,12 +126,12 @@ def _is_a_search(is_member: Bools, inquiry: Inquiry) -> bool:
     return not np.any(is_member & inquiry.is_screened) or len(runs(is_member)[0]) <= 3
 
 
-def _n_before_first_of(is_member: Bools, inquiry: Inquiry, order: Ints) -> int:
+def _n_before_first_of(is_member: Bools, inquiry: Inquiry, order: Ints, chance: float) -> int:
     """How many were screened before any of these, if that is too many for chance; else 0."""
     n_before = int(np.flatnonzero(is_member[order]).min(initial=len(order)))
     n_pool = inquiry.in_pool.sum() + inquiry.n_absent
     log_chance = is_member.sum() * math.log1p(-n_before / (n_pool + 1))
-    return n_before if log_chance < _LOG_UNLIKELY else 0
+    return n_before if log_chance < math.log(chance) else 0
 
 
 def _ends_in_a_block(is_unscreened: Bools) -> bool:
@@ -138,4 +140,4 @@ def _ends_in_a_block(is_unscreened: Bools) -> bool:
     blocks = sizes[is_unscreened[starts]]
     if len(blocks) <= MOST_CAPTIONS or not is_unscreened[-1] or blocks[-1] <= 2 * blocks[:-1].max():
         return False
-    return blocks[-1] * math.log(share(is_unscreened[: starts[-1]])) < _LOG_UNLIKELY
+    return blocks[-1] * math.log(share(is_unscreened[: starts[-1]])) < math.log(_VERY_UNLIKELY)

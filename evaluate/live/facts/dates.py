@@ -28,8 +28,8 @@ def times_in(column: pl.Series, options: ReadOptions) -> Floats | None:
     return None
 
 
-def swapped_date(times: Floats) -> str | None:
-    """A day far from all others that would lie nearer to them with its day and month swapped."""
+def mistyped_date(times: Floats) -> str | None:
+    """A day far from the others that would be near with day and month swapped, or a year on."""
     days = np.unique(times // DAY).astype(np.int64)
     for index, day in enumerate(days if len(days) > 1 else ()):
         date = np.datetime64(int(day), "D").item()
@@ -38,6 +38,8 @@ def swapped_date(times: Floats) -> str | None:
             others = np.delete(days, index)
             if (gap := np.abs(others - day).min()) > 7 and np.abs(others - swapped).min() < gap:
                 return f"{date.day} {date:%B %Y}"
+    if np.diff(days).max(initial=0) > 270 and 0 <= days[0] + 366 - days[-1] <= 31:
+        return str(np.datetime64(int(days[0]), "D"))
     return None
 
 

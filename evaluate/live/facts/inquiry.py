@@ -99,6 +99,11 @@ class Inquiry:
         return not self.records.tool.records_decisions
 
     @property
+    def has_tools_order(self) -> bool:
+        """Whether the order is the one that a tool recorded, and not one that the user chose."""
+        return not self.is_hand_kept and not self.options.order
+
+    @property
     def in_pool(self) -> Bools:
         return self.is_record & ~self.is_prior
 
@@ -141,6 +146,13 @@ class Inquiry:
         self.remarks.warnings.append(warning)
 
     @cached_property
+    def titles(self) -> pl.Series:
+        """The titles or, if their column is not known, the column with the most text."""
+        if (titles := self.records.frame["title"]).count():
+            return titles
+        return max(self.records.table, key=lambda column: column.str.len_bytes().sum())
+
+    @cached_property
     def other_columns(self) -> list[pl.Series]:
         """The columns that may say something about the screening, rather than about the studies."""
         table, options = self.records.table, self.options
@@ -150,8 +162,15 @@ class Inquiry:
         return [
             column
             for column in table
-            if column.name not in taken and column.count() and not words.is_citation(column.name)
+            if column.name not in taken and column.count()
+            if not words.is_citation(column.name) and not _is_prose(column)
         ]
+
+
+def _is_prose(column: pl.Series) -> bool:
+    """Titles or abstracts under another name: most rows have several words of their own."""
+    texts = column.head(1000)
+    return 2 * texts.filter(texts.str.contains(r"\p{L}+\W+\p{L}+\W+\p{L}")).n_unique() > len(texts)
 
 
 def flags(column: pl.Series) -> Bools:

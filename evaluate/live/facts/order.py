@@ -13,8 +13,8 @@ from ....data.readers.remarks import quote
 from ....stopping.checks import Floats, Ints
 from ....stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
 from . import words
-from .dates import lacks_am_and_pm, swapped_date, times_in
-from .inquiry import Inquiry, floats, kinds_of, runs, share
+from .dates import lacks_am_and_pm, mistyped_date, times_in
+from .inquiry import Inquiry, flags, floats, kinds_of, runs, share
 
 HOW_TO_GET_AN_ORDER = (
     "In which order were the records screened? Check the ASReview project file, add Rayyan's log "
@@ -100,15 +100,20 @@ def _doubts(inquiry: Inquiry, rows: Ints) -> Iterator[str]:
             f"In {order.source}, nearly all includes come in one run, so the rows seem to have "
             "been sorted by decision, or by a model that knew the decisions, beforehand."
         )
-    if not inquiry.is_hand_kept or len(rows) < _FEWEST:
+    if inquiry.has_tools_order or len(rows) < _FEWEST:
         return
-    if _is_sorted_within_blocks(inquiry, rows):
+    if _is_sorted_within_blocks(inquiry, rows) or _includes_come_in_heaps(marks):
         yield "Within each day or batch the includes come first, so it was sorted by decision."
+    if name := _score_that_prefers_the_unscreened(inquiry, rows):
+        yield (
+            f"Going by {quote(name)}, the last records screened were less promising than those "
+            "that are left, so they did not come from the top of the ranking."
+        )
     if order.kind == "times":
-        if not inquiry.options.time_format and (date := swapped_date(when)):
+        if not inquiry.options.time_format and (date := mistyped_date(when)):
             yield (
-                f"The date {date} lies far from the others, and may have its day and month "
-                "swapped. Correct it or, if it is right, give the pattern with --time-format."
+                f"The date {date} lies far from the others, and may have its day, month or "
+                "year wrong. Correct it or, if it is right, confirm that with --time-format."
             )
         return
     if order.kind == "positions":
@@ -124,6 +129,11 @@ def _is_like_abstrackr(inquiry: Inquiry) -> bool:
 
 def _doubts_of_numbering(inquiry: Inquiry, marks: Marks, when: Floats) -> Iterator[str]:
     name, steps = inquiry.records.order.column, np.diff(when)
+    if words.RANKING.search(name) and not np.isfinite(inquiry.when[inquiry.is_unscreened]).any():
+        yield (
+            f"The column {quote(name)} may be the latest model's ranking, and no unscreened record "
+            "has a place in it to show otherwise. If it is the order of screening, rename it."
+        )
     if words.BATCH.search(name):
         return
     if np.any(steps == 0) and np.median(runs(when)[1]) < _FEWEST:
@@ -160,6 +170,13 @@ def _includes_come_first(marks: Marks) -> bool:
     return bool(is_pure) or _is_sorted_by_decision(marks) or _includes_come_together(marks)
 
 
+def _includes_come_in_heaps(marks: Marks) -> bool:
+    """After the opening, a ranking finds includes mostly one by one. Sorted batches do not."""
+    starts, sizes = runs(marks == INCLUDE)
+    heaps = np.flatnonzero(marks[starts] == INCLUDE)[1:]
+    return bool(len(heaps) and sizes[heaps].mean() >= 2.5 and np.median(sizes[heaps - 1]) >= 10)
+
+
 def _is_sorted_within_blocks(inquiry: Inquiry, rows: Ints) -> bool:
     """In every day or batch the includes come first, against odds of a million to one."""
     is_include = inquiry.marks[rows] != EXCLUDE
@@ -184,12 +201,33 @@ def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
+def _numbers(column: pl.Series) -> Floats:
+    return floats(column.str.replace(",", ".").str.strip_suffix("%"))
+
+
+def _score_that_prefers_the_unscreened(inquiry: Inquiry, rows: Ints) -> str | None:
+    """A score or rank by which most unscreened records beat nearly all the last excludes."""
+    marks = inquiry.marks[rows]
+    last = rows[np.flatnonzero(marks).max(initial=0) + 1 :]
+    if min(len(last), inquiry.is_unscreened.sum()) < _FEWEST or not np.any(marks == INCLUDE):
+        return None
+    for column in inquiry.other_columns:
+        if columns.PREDICTION.search(column.name) or words.RANKING.search(column.name):
+            scores = _numbers(column)
+            promise = scores * np.sign(
+                np.median(scores[rows[marks == INCLUDE]]) - np.median(scores)
+            )
+            if np.median(promise[inquiry.is_unscreened]) > np.quantile(promise[last], 0.75):
+                return column.name
+    return None
+
+
 def _sorting_score(inquiry: Inquiry, rows: Ints) -> str | None:
     """A score that falls along the order, unless the unscreened records show it to be a fixed
     ranking that was screened from the top."""
     table, own = inquiry.records.table, inquiry.records.order.column
     for column in [*inquiry.other_columns, *table.select(filter(None, [own]))]:
-        scores = floats(column.str.replace(",", ".").str.strip_suffix("%"))
+        scores = _numbers(column)
         is_score = columns.PREDICTION.search(column.name) or np.any(scores[rows] % 1 > 0)
         if not is_score or len(np.unique(scores[rows])) < _FEWEST:
             continue
@@ -204,7 +242,7 @@ def _sorting_score(inquiry: Inquiry, rows: Ints) -> str | None:
 
 def _other_orders(inquiry: Inquiry, rows: Ints) -> Iterator[Floats]:
     """Orders that the sheet supports just as well."""
-    if not inquiry.is_hand_kept:
+    if inquiry.has_tools_order:
         return
     when = inquiry.when
     if inquiry.records.order.kind == "times" and lacks_am_and_pm(when[rows]):
@@ -239,13 +277,18 @@ def _follows_a_citation_field(inquiry: Inquiry, rows: Ints) -> bool:
     table = inquiry.records.table
     rows = np.sort(rows)
     rows = rows[np.argsort(inquiry.when[rows], kind="stable")]
+    starts_of_ties = runs(inquiry.when[rows])[0]
     fields = {"titles": inquiry.records.frame["title"]}
     fields |= {f"column {quote(c.name)}": c for c in table if words.SORTED_BY.search(c.name)}
     for name, column in fields.items():
         unsorted = r"\P{L}" if name == "titles" else r"[^\p{L}\d]"
         texts = column.gather(rows).str.slice(0, 60).str.to_lowercase()
-        texts = texts.str.replace_all(unsorted, "").drop_nulls()
-        rises, falls = int((texts > texts.shift()).sum()), int((texts < texts.shift()).sum())
+        texts = texts.str.replace_all(unsorted, "").fill_null(strategy="forward")
+        is_rise, is_fall = flags(texts > texts.shift()), flags(texts < texts.shift())
+        rises, falls = is_rise.sum(), is_fall.sum()
+        # Within a tie the rows are in the file's order, so the steps between ties must agree.
+        if share((is_fall if rises > falls else is_rise)[starts_of_ties[1:]]) > 0.3:
+            continue
         # Tools differ in how they sort spaces, accents and articles, so some steps go backwards.
         is_sorted = rises + falls >= _FEWEST and min(rises, falls) <= 0.15 * (rises + falls)
         if is_sorted or (rises + falls >= 10 and not min(rises, falls)):

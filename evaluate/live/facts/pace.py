@@ -7,13 +7,14 @@ import numpy as np
 from ....data.readers.order import DAY, SECOND
 from ....stopping.checks import Bools, Floats
 from ....stopping.so_far import EXCLUDE
-from .inquiry import Inquiry
+from .inquiry import Inquiry, runs
 
 # So many decisions in a row are timed. The longer stretches serve the coarser times.
 _STRETCHES = (10, 20, 70, 4000)
+_MOST_AT_ONCE = 4
 _PRECISIONS = (DAY, 3600 * SECOND, 60 * SECOND)
 _FASTEST_READING = 0.95 * SECOND
-_FAST_READING = 3 * SECOND
+_FAST_READING = 6 * SECOND
 
 
 class Pace(NamedTuple):
@@ -36,6 +37,9 @@ def measure_pace(inquiry: Inquiry) -> Pace:
     # A few times may have been typed by hand, so most decide.
     precision = next((unit for unit in _PRECISIONS if np.mean(times % unit == 0) > 0.9), SECOND)
     is_burst = _faster_than(_FASTEST_READING, times, precision)
+    if precision == SECOND:
+        sizes = runs(times // SECOND)[1]
+        is_burst |= np.repeat(sizes > _MOST_AT_ONCE, sizes)
     if 2 * np.sum(is_burst & ~is_exclude) > np.sum(~is_exclude):  # a stamp for each batch
         return Pace(False, too_fast, hurried)
     too_fast[rows] = is_burst & is_exclude

@@ -10,7 +10,7 @@ from ....stopping.checks import Bools
 from ....stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
 from .inquiry import UNSCREENED, Inquiry
 from .pace import measure_pace
-from .signs import signs_of_no_reading, signs_of_screening
+from .signs import signs_of_default, signs_of_no_reading, signs_of_screening
 
 _HOW_MANY_READ = (
     "How many records has someone read? Count those that await a decision, and no unticked box or "
@@ -82,7 +82,10 @@ def undo_unread_excludes(inquiry: Inquiry) -> None:
     if stated is not None and stated >= n_decided:
         return
     _unscreen(inquiry, pace.hurried, f"came far faster than the others. {_IF_READ}")
-    if inquiry.is_hand_kept and inquiry.is_placed.any():
+    if inquiry.is_hand_kept:
+        for name, rows in signs_of_default(inquiry):
+            _unscreen(inquiry, rows, f"look untouched in {quote(name)}. {_IF_READ}")
+    if inquiry.is_placed.any():
         _unscreen(
             inquiry,
             np.isnan(inquiry.when),
@@ -113,7 +116,7 @@ def find_unresolved(inquiry: Inquiry) -> None:
         for name, rows in list(signs_of_screening(inquiry)):
             _unresolve(
                 inquiry,
-                rows & ~inquiry.was_undone,
+                rows & ~inquiry.was_undone & ~inquiry.is_unranked,
                 f"have an entry in {quote(name)} that their decision does not match. If that "
                 "column says nothing about this screening, leave it out with --ignore-column",
             )
@@ -161,7 +164,9 @@ def compare_with_stated(inquiry: Inquiry) -> None:
                 "Without a time of day for each decision, the file cannot show that every exclude "
                 f"was read. {_HOW_MANY_READ}"
             )
-    elif stated > n_decided + inquiry.n_duplicates:
+    elif (
+        stated > n_decided + inquiry.n_duplicates and stated != n_decided + inquiry.was_undone.sum()
+    ):
         inquiry.questions.append(
             "You have screened more records than the file has decisions for, and the others may "
             "be includes. Where are they? Give each a decision in this file, or `maybe`."

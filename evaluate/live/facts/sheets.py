@@ -48,10 +48,8 @@ def compare_other_sheets(inquiry: Inquiry) -> None:
 def _keys(inquiry: Inquiry, sheet: pl.DataFrame) -> tuple[pl.Series, pl.Series] | None:
     """A column of each sheet that identifies its records, or None if the other holds no records."""
     table = inquiry.records.table
-    title = columns.find(table, columns.TITLE)
-    title = title or max(table.columns, key=lambda name: table[name].str.len_bytes().sum())
-    titles = table[title].str.to_lowercase()
-    if own := columns.find(sheet, [title, *columns.TITLE]):
+    titles = inquiry.titles.str.to_lowercase()
+    if own := columns.find(sheet, [inquiry.options.title_column or titles.name, *columns.TITLE]):
         return titles, sheet[own].str.to_lowercase()
     if (key := columns.find(table, columns.ID)) and (own := columns.find(sheet, [key])):
         return table[key], sheet[own]

@@ -13,6 +13,7 @@ from . import words
 from .inquiry import Inquiry, flags, kinds_of, share
 
 _MOST_CODES = 12
+_FEWEST_READ = 20
 _LONGEST_NOTE = 200
 _NOTHING = ["na", "n/a", "#n/a", "nan", "null", "none", "-"]
 
@@ -53,13 +54,28 @@ def signs_of_no_reading(inquiry: Inquiry) -> Iterator[tuple[str, Bools]]:
             yield column.name, is_unread & inquiry.having(EXCLUDE)
 
 
+def signs_of_default(inquiry: Inquiry) -> Iterator[tuple[str, Bools]]:
+    """For each column, the excludes that are as blank or idle in it as the unscreened records,
+    though nothing up to the last include is."""
+    rows = inquiry.in_order(inquiry.is_placed)
+    read = rows[: np.flatnonzero(inquiry.marks[rows]).max(initial=0) + 1]
+    for column in inquiry.other_columns if len(read) >= _FEWEST_READ else ():
+        if words.ADDITION.search(column.name) or words.BATCH.search(column.name):
+            continue
+        kinds = kinds_of(column)
+        is_idle = kinds == np.bincount(kinds[inquiry.is_unscreened], minlength=1).argmax()
+        if not is_idle[read].any() and is_idle[inquiry.is_unscreened].all():
+            yield column.name, is_idle
+
+
 def _has_second_kind_of_blank(decisions: pl.Series, is_blank: Bools) -> Bools:
-    """Where untouched rows are blank or `unscreened`, a `pending` means something else."""
-    codes = decisions.str.to_lowercase()
-    is_waiting = flags(codes.is_in(["pending", "undecided"]))
+    """Where untouched rows have one word or none, a `pending` or `NA` means something else."""
+    kinds = kinds_of(decisions)
+    is_waiting = flags(decisions.str.to_lowercase().is_in(["pending", "undecided"]))
     if is_waiting[is_blank].all():
         return np.zeros_like(is_blank)
-    return is_waiting
+    usual = np.bincount(kinds[is_blank & ~is_waiting]).argmax()
+    return (kinds != usual) & ~_says(decisions, "exclude")
 
 
 def _is_filled_by_screening(is_filled: Bools, inquiry: Inquiry) -> Bools:

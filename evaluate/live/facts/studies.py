@@ -9,23 +9,24 @@ from ....stopping.so_far import UNRESOLVED
 from .inquiry import UNSCREENED, Inquiry, flags, kinds_of, share
 
 _FEWEST_ROWS = 20
+_FIRST_ROWS = 6
 
 
 def merge_rows_of_one_record(inquiry: Inquiry) -> None:
     """Merge a tool's groups of duplicates, and the rows of a sheet that has one for each vote."""
     frame = inquiry.records.frame
+    keys, is_screened = _keys_of_votes(inquiry), inquiry.is_screened
     was_listed = inquiry.is_record & ~flags(frame["is_repeat"])
     if frame["group"].count():
         merge(inquiry, kinds_of(frame["group"]))
         inquiry.n_duplicates = max(0, int(was_listed.sum() - inquiry.is_record.sum()))
-    if (keys := _keys_of_votes(inquiry)) is None:
+    if keys is None:
         return
     n_rows = inquiry.is_record.sum()
-    inquiry.n_votes = np.bincount(keys, inquiry.is_screened)[keys]
+    inquiry.n_votes = np.bincount(keys, is_screened)[keys]
     merge(inquiry, keys)
-    inquiry.remarks.notes.append(
-        f"Rows that repeat a record, as for a second reviewer: {n_rows - inquiry.is_record.sum()}."
-    )
+    if n_merged := n_rows - inquiry.is_record.sum():
+        inquiry.remarks.notes.append(f"Rows that hold a further vote on a record: {n_merged}.")
 
 
 def merge(inquiry: Inquiry, keys: Ints) -> None:
@@ -46,12 +47,20 @@ def study_keys(inquiry: Inquiry) -> Ints:
     return inquiry.records.studies.to_numpy().astype(np.int64) + 1
 
 
+def title_keys(inquiry: Inquiry) -> Ints:
+    """The same number for rows with the same title, unless it is as short as `Editorial`."""
+    keys = kinds_of(inquiry.titles)
+    is_telling = flags(inquiry.titles.str.contains(r"\p{L}.{11}")) & (np.bincount(keys)[keys] <= 4)
+    return np.where(is_telling, keys, 0)
+
+
 def _keys_of_votes(inquiry: Inquiry) -> Ints | None:
     """What most screened rows share with just one or two others, in a column of whatever name."""
     is_screened, table = inquiry.is_screened, inquiry.records.table
     if not inquiry.is_hand_kept or is_screened.sum() < _FEWEST_ROWS:
         return None
-    if _come_in_sets(keys := study_keys(inquiry), is_screened):
+    keys = study_keys(inquiry)
+    if _come_in_sets(keys, is_screened) or _has_second_screener_behind(inquiry, keys):
         return keys
     named = columns.matching(table, (*columns.TITLE, *columns.ID))
     for column in (*table.select(named), *inquiry.other_columns):
@@ -65,6 +74,15 @@ def _come_in_sets(keys: Ints, is_screened: Bools) -> bool:
     keys = keys[is_screened]
     sizes = np.where(keys > 0, np.bincount(keys)[keys], 1)
     return any(share(sizes == size) > 0.6 for size in (2, 3))
+
+
+def _has_second_screener_behind(inquiry: Inquiry, keys: Ints) -> bool:
+    """Each of the first records has another row, which is no mere copy."""
+    first = inquiry.in_order(inquiry.is_placed)[:_FIRST_ROWS]
+    n_rows = np.bincount(keys, inquiry.is_screened)[keys]
+    if len(first) < _FIRST_ROWS or np.any(n_rows[first] < 2):
+        return False
+    return not inquiry.records.table.filter(np.isin(keys, keys[first])).is_duplicated().any()
 
 
 def _is_times(column: pl.Series) -> bool:

@@ -29,7 +29,10 @@ ADDITION = re.compile(
     r"|hinzugef|such|quelle|datenbank|ajout|recherche|b[uú]s(que|ca)|a[nñ]adid|fuente|fonte|ricerca"
     r"|toegevoegd|zoek|bron|s[oö]kning|поиск|добавлен|检索|来源|添加|検索"
 )
-BATCH = re.compile(r"(?i)batch|round|block|session|day|week|page|set|lot|runde|ronde|stapel|tag")
+RANKING = re.compile(r"(?i)ran[gk]|priori|relevan")
+BATCH = re.compile(
+    r"(?i)batch|round|block|session|day|week|page|runde|ronde|stapel|^(set|lot|tag)$"
+)
 PERSON = re.compile(
     r"(?i)review|screener|rater|coder|user|assign|initial|who|by$|name|person|gutachter|revis|relect"
 )
@@ -47,9 +50,9 @@ WAITING = (
     r"|in attesa|twijfel"
 )
 UNREAD = (
-    r"(?i)^(ai|ml|auto|bot|robot|model|machine|system|script|filter|bulk|classifier|gpt\S*|llm)$"
-    r"|auto(matic(ally)?|mated)?.?(exclu|reject|filter)|^automat\w*$|automatically|unread|not (read"
-    r"|screened|seen|reviewed)|bulk|by (the |a )?(\w+ )?(ai|model|filter|classifier)|below (the )?"
+    r"(?i)^(ai|ki|ia|ml|auto|bot|robot|model|machine|system|script|filter|bulk|classifier|gpt\S*|llm)$"
+    r"|auto(matic(ally)?|mated)?.?(exclu|reject|filter)|^automat\w*$|automatically|\bunread|not (read"
+    r"|screened|seen|reviewed)|\bbulk\b|by (the |a )?(\w+ )?(ai|model|filter|classifier)|below (the )?"
     r"(threshold|cut)|^default$|nicht gelesen"
 )
 

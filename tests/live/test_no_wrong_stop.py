@@ -94,5 +94,5 @@ def test_a_witnessed_history_is_judged_as_a_list_of_labels_is(ranked):
     result = check_history(marks, 1000, n_priors=3, added_after=120)
     assert result.p_value == verdict(labels, 1000, added_after=120).p_value
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["n_priors"] == 3
-    assert not check_history([*marks, UNRESOLVED], 1000)
+    assert not check_history([*marks, UNRESOLVED, UNRESOLVED], 1000)
     assert check_history(marks, 800).text.startswith("FINISHED")

@@ -102,7 +102,8 @@ def _doubts(inquiry: Inquiry, rows: Ints) -> Iterator[str]:
         )
     if inquiry.has_tools_order or len(rows) < _FEWEST:
         return
-    if _is_sorted_within_blocks(inquiry, rows) or _includes_come_in_heaps(marks):
+    is_fine = 4 * n_in_doubt(inquiry, inquiry.when) < len(rows)  # else the ties make the heaps
+    if _is_sorted_within_blocks(inquiry, rows) or (is_fine and _includes_come_in_heaps(marks)):
         yield "Within each day or batch the includes come first, so it was sorted by decision."
     if name := _score_that_prefers_the_unscreened(inquiry, rows):
         yield (
@@ -234,7 +235,7 @@ def _sorting_score(inquiry: Inquiry, rows: Ints) -> str | None:
         if column.name == own:
             scores = -scores
         if np.all(np.diff(scores[rows]) <= 0):
-            left = scores[inquiry.is_unscreened]
+            left = scores[inquiry.is_unscreened & ~inquiry.was_undone]
             if not len(left) or not np.all(left <= scores[rows[-1]]):
                 return column.name
     return None

@@ -14,7 +14,9 @@ _STRETCHES = (10, 20, 70, 4000)
 _MOST_AT_ONCE = 4
 _PRECISIONS = (DAY, 3600 * SECOND, 60 * SECOND)
 _FASTEST_READING = 0.95 * SECOND
-_FAST_READING = 6 * SECOND
+# Hurried is so many times faster than before, and no slower than so much for each record. In a
+# tool, someone has at least clicked on each.
+_HURRY_IN_A_SHEET, _HURRY_IN_A_TOOL = (5, 8 * SECOND), (8, 3 * SECOND)
 
 
 class Pace(NamedTuple):
@@ -47,7 +49,8 @@ def measure_pace(inquiry: Inquiry) -> Pace:
     read = times[: np.flatnonzero(~is_exclude).max(initial=0) + 1]
     if len(read) > (size := _STRETCHES[0]):
         usual = float(np.median(read[size:] - read[:-size])) / size
-        hurried[rows] = _faster_than(min(usual / 8, _FAST_READING), times, precision) & is_exclude
+        factor, slowest = _HURRY_IN_A_SHEET if inquiry.is_hand_kept else _HURRY_IN_A_TOOL
+        hurried[rows] = _faster_than(min(usual / factor, slowest), times, precision) & is_exclude
     # A date alone reads as midnight, and says nothing of the pace, also among finer times.
     is_coarse = times % (3600 * SECOND) == 0
     is_clock = precision <= 60 * SECOND and not np.any(is_coarse[2:] & (times[2:] == times[:-2]))
@@ -60,7 +63,7 @@ def _faster_than(pace: float, times: Floats, precision: int) -> Bools:
     for size in _STRETCHES:
         starts = np.flatnonzero(times[size:] - times[:-size] + precision <= pace * size)
         # A long stretch that is fast on average may begin or end with ordinary reading.
-        if size <= 2 * precision / max(pace, 1) or size == _STRETCHES[0]:
+        if size <= 10 * precision / max(pace, 1) or size == _STRETCHES[0]:
             changes[starts] += 1
             changes[starts + size + 1] -= 1
     return changes.cumsum()[:-1] > 0

@@ -20,7 +20,7 @@ _LONGEST_FOOTER = 60
 def drop_footers(inquiry: Inquiry) -> None:
     """A total or a remark in the last rows has no decision, and lacks what records have."""
     frame = inquiry.records.frame.filter(pl.col("is_added").is_null())
-    title, details = frame["title"], frame.select("given_id", "abstract", "doi")
+    title, details = inquiry.titles.head(frame.height), frame.select("given_id", "abstract", "doi")
     is_bare = flags(details.select(pl.all_horizontal(pl.all().is_null())).to_series())
     is_footer = flags((title.str.len_chars() < _LONGEST_FOOTER) & title.str.contains(words.FOOTER))
     if frame["given_id"].null_count() <= MOST_CAPTIONS < frame["given_id"].count():

@@ -21,7 +21,7 @@ _NOTHING = ["na", "n/a", "#n/a", "nan", "null", "none", "-"]
 def signs_of_screening(inquiry: Inquiry) -> Iterator[tuple[str, Bools]]:
     """For each column, the rows without a decision that someone has worked on, and the excludes
     that it takes for includes."""
-    is_blank = inquiry.is_unscreened
+    is_blank = inquiry.is_unscreened & ~inquiry.was_undone
     for name in inquiry.records.label_columns:
         yield name, is_blank & _has_second_kind_of_blank(inquiry.records.table[name], is_blank)
     for column in inquiry.other_columns:
@@ -64,8 +64,10 @@ def signs_of_default(inquiry: Inquiry) -> Iterator[tuple[str, Bools]]:
             continue
         kinds = kinds_of(column)
         is_idle = kinds == np.bincount(kinds[inquiry.is_unscreened], minlength=1).argmax()
-        if not is_idle[read].any() and is_idle[inquiry.is_unscreened].all():
+        if not is_idle[read].any() and share(is_idle[inquiry.is_unscreened]) > 0.9:
             yield column.name, is_idle
+        elif kinds[read].all():
+            yield column.name, kinds == 0
 
 
 def _has_second_kind_of_blank(decisions: pl.Series, is_blank: Bools) -> Bools:

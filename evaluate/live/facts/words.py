@@ -50,10 +50,10 @@ WAITING = (
     r"|in attesa|twijfel"
 )
 UNREAD = (
-    r"(?i)^(ai|ki|ia|ml|auto|bot|robot|model|machine|system|script|filter|bulk|classifier|gpt\S*|llm)$"
-    r"|auto(matic(ally)?|mated)?.?(exclu|reject|filter)|^automat\w*$|automatically|\bunread|not (read"
-    r"|screened|seen|reviewed)|\bbulk\b|by (the |a )?(\w+ )?(ai|model|filter|classifier)|below (the )?"
-    r"(threshold|cut)|^default$|nicht gelesen"
+    r"(?i)^(ai|ki|ia|ml|auto|bot|robot|model|machine|system|script|filter|classifier|gpt\S*|llm)$"
+    r"|auto(matic(ally)?|mated)?.?(exclu|reject|filter)|^automat\w*$|automatically|^default$"
+    r"|\bunread|not (read|screened|seen|reviewed)|nicht gelesen|\bbulk\b"
+    r"|by (the |a )?(\w+ )?(ai|model|filter|classifier)|below (the )?(threshold|cut)"
 )
 
 

@@ -1,0 +1,174 @@
+import json
+from pathlib import Path
+
+import openpyxl
+import polars as pl
+import pytest
+from screeners import decided, saved, saying, screen_until_stop
+
+from tarstop.data.errors import InputError
+from tarstop.data.review import Review
+from tarstop.evaluate.replay import stop
+from tarstop.rankings import rank
+from tarstop.screening.project import Project
+from tarstop.stopping import verdict
+from tarstop.store import sql
+
+
+def ids(frame):
+    return frame["record_id"].to_list()
+
+
+@pytest.mark.parametrize("begin", ["known", "question", "nothing"])
+def test_a_project_gives_the_simulations_order_and_stop(begin, records, truth, tmp_path, db):
+    question = " ".join(records.filter(label=1)["title"][:2]) if begin == "question" else ""
+    options = {"known_includes": 3 if begin == "known" else 0, "question": question}
+    rank(Review("r", records), protocol="live", options=options, repeats=1, seed=7, jobs=1, db=db)
+    stop("CMH", db=db, every=25)
+    order = sql("SELECT record_id FROM screened ORDER BY position", db=db)["record_id"].to_list()
+    priors = records.filter(~pl.col("record_id").is_in(order)).select("record_id")
+
+    search = saved(records.drop("label").reverse(), tmp_path / "search.csv")
+    known = saved(priors, tmp_path / "known.csv") if priors.height else None
+    project = Project.init(tmp_path / "p", search, known=known, question=question, seed=7)
+    status = screen_until_stop(project, truth)
+
+    assert status.n_screened == sql("SELECT n_stop FROM first_stops", db=db).item() < len(order)
+    assert ids(project.export().filter(status="screened")) == order[: status.n_screened]
+
+
+def test_status_is_the_librarys_verdict_with_the_waiting_records(project, truth):
+    labels = []
+    for _ in range(3):
+        batch = decided(project.next(), truth)
+        project.record(batch)
+        labels += (batch["decision"] == "include").to_list()
+    project.next()
+    status, expected = project.status(), verdict(labels, n_total=397)
+    assert (status.stop, status.p_value) == (expected.stop, expected.p_value)
+    counts = status.n_total, status.n_priors, status.n_screened, status.n_included, status.n_waiting
+    assert counts == (397, 3, 75, sum(labels), 25)
+    assert json.loads(json.dumps(status.to_dict(), allow_nan=False))["n_waiting"] == 25
+
+
+def test_asking_again_gives_the_same_batch(project):
+    first = project.next("batch.xlsx", size=30)
+    assert first.height == 30
+    assert project.next("batch.xlsx").equals(first)
+    assert project.next(size=50).equals(first)
+    assert project.status().n_waiting == 30
+
+
+def test_skipped_records_come_again_and_keep_their_place(project):
+    first = project.next()
+    project.record(saying(first, "exclude", None, *["exclude"] * 22).reverse())
+    status = project.status()
+    assert (status.n_screened, status.n_waiting, status.n_unresolved) == (23, 2, 0)
+    assert status.run_of_excludes == 22
+
+    second = project.next()
+    assert ids(second[:2]) == ids(first[[1, 24]])
+    assert len({*ids(first), *ids(second)}) == 48
+    assert project.next().equals(second)
+    project.record(saying(second, "include", "exclude"))
+    assert ids(project.export().filter(status="screened")) == ids(first)
+    assert project.status().run_of_excludes == 23
+
+
+def test_no_stop_while_a_skipped_record_waits(project, truth):
+    """Else a screener who leaves the includes for later would be told to stop without them."""
+    first = decided(project.next(), truth)
+    project.record(first[1:])
+    while (batch := project.next(size=100)).height > 1:
+        project.record(decided(batch[1:], truth))
+        assert not project.status().stop
+    status = project.status()
+    assert status.text.startswith("CONTINUE: 1 record still needs a decision")
+    assert status.recall_lower is None
+    assert "NOT met" in status.methods
+    project.record(first[:1])
+    assert project.status().stop
+    assert project.next("nothing.csv").is_empty()
+    assert not Path("nothing.csv").exists()
+
+
+def test_a_maybe_is_not_found_and_ends_a_run_of_excludes(project):
+    project.record(saying(project.next(), "include", "exclude", "maybe", *["exclude"] * 22))
+    status = project.status()
+    assert (status.n_included, status.n_maybe, status.n_waiting) == (1, 1, 0)
+    assert status.run_of_excludes == 22
+    assert project.export(only="maybes").height == 1
+
+
+def test_a_later_search_must_earn_its_stop(project, truth, inputs):
+    before = screen_until_stop(project, truth)
+    assert project.add(inputs / "search.csv").identified == []
+    copy = saved(pl.read_csv(inputs / "search.csv")[:50], Path("again.csv"))
+    assert project.add(copy).n_duplicates == 50
+    assert project.status().stop
+
+    intake = project.add(inputs / "later.csv")
+    assert (intake.n_duplicates, intake.n_to_screen) == (20, 100)
+    status = project.status()
+    assert not status.stop
+    assert (status.n_total, status.n_included) == (497, before.n_included)
+    new_includes = {each for each in truth if int(each) > 400 and truth[each] == "include"}
+    assert len(new_includes & set(ids(project.next()))) > len(new_includes) / 2
+    after = screen_until_stop(project, truth)
+    assert after.n_included + 3 >= 0.95 * 50
+
+
+def test_a_batch_from_before_a_later_search_counts_nothing_towards_its_stop(project, truth, inputs):
+    screen_until_stop(project, truth)
+    late = project.next(size=1000)
+    project.add(saved(pl.read_csv(inputs / "later.csv")[20:25], Path("few.csv")))
+    project.record(decided(late, truth))
+    assert not project.status().stop
+
+
+def test_the_workbook_is_made_for_screening(tmp_path, records):
+    titles = ["=1+1", "@SUM(A1)", "+44 patients", *records["title"][3:20]]
+    search = (
+        records[:20]
+        .drop("label")
+        .with_columns(
+            title=pl.Series(titles),
+            doi="10.1000/x" + pl.col("record_id"),
+            notes=pl.lit("Ana said no"),
+        )
+    )
+    project = Project.init(tmp_path / "p", saved(search, tmp_path / "search.csv"))
+    project.next(tmp_path / "batch.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "batch.xlsx").active
+    columns = {column[0].value: column[1:] for column in sheet.iter_cols()}
+    assert list(columns)[:5] == ["record_id", "title", "abstract", "decision", "note"]
+    assert not [name for name in columns if "score" in name or name == "notes"]
+    assert {(cell.value, cell.data_type) for cell in columns["title"]} == {(t, "s") for t in titles}
+    assert all(cell.alignment.wrap_text for cell in columns["title"])
+    assert all(cell.hyperlink.target == f"https://doi.org/{cell.value}" for cell in columns["doi"])
+    assert not any(cell.value for cell in columns["decision"] + columns["note"])
+    assert sheet.freeze_panes == "A2"
+    [choice] = sheet.data_validations.dataValidation
+    assert (str(choice.sqref), choice.formula1) == ("D2:D21", '"include,exclude,maybe"')
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"confidence": 0.05}, "confidence"),
+        ({"method": "QUANT"}, "CMH or FORECAST"),
+        ({"screeners": 3}, "1 or 2"),
+        ({"either_includes": True}, "needs `screeners` 2"),
+        ({"seed": -1}, "whole number"),
+        ({"known": "missing.ris"}, "no such file"),
+    ],
+)
+def test_a_bad_plan_leaves_no_project(options, message, inputs, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        Project.init(tmp_path / "p", inputs / "search.csv", **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_batch_has_at_least_one_record(project):
+    with pytest.raises(InputError, match="at least 1"):
+        project.next(size=0)

@@ -1,0 +1,30 @@
+"""Stand-ins for the people who fill in batches."""
+
+import polars as pl
+
+
+def decided(batch, truth):
+    """The batch with each record's true decision."""
+    return batch.with_columns(decision=pl.col("record_id").replace_strict(truth))
+
+
+def saying(batch, *decisions):
+    """The batch with these decisions in its first rows, and the others blank."""
+    padded = [*decisions, *[None] * (batch.height - len(decisions))]
+    return batch.with_columns(decision=pl.Series(padded, dtype=pl.String))
+
+
+def saved(frame, path, **options):
+    frame.write_csv(path, **options)
+    return path
+
+
+def decisions_in(project):
+    table = project.export().drop_nulls("decision").filter(pl.col("status") != "prior")
+    return dict(table.select("record_id", "decision").iter_rows())
+
+
+def screen_until_stop(project, truth, **options):
+    while not (status := project.status()).stop:
+        project.record(decided(project.next(**options), truth))
+    return status

@@ -176,6 +176,19 @@ def report(project: ProjectFile, out: Report = Path(defaults.REPORT)) -> None:
     _print(f"Wrote {_open(project).report(out)}.")
 
 
+@app.command()
+def practice(
+    fill: Annotated[
+        Path | None, Option(help="A batch of the practice review, to screen for you.")
+    ] = None,
+) -> None:
+    """Write the tutorial's synthetic searches into this folder."""
+    from ..screening.practice import fill_batch, write_searches
+
+    files = [fill_batch(fill)] if fill else write_searches(Path())
+    _print(f"Wrote {', '.join(map(str, files))}.")
+
+
 def _open(path: Path) -> "Project":
     from ..screening.project import Project
 

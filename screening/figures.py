@@ -10,7 +10,7 @@ from ..data.writers.text import printable
 from .flow import Flow
 
 _INK, _BLUE, _GREY, _PALE = "#1d2733", "#0072b2", "#8793a0", "#e6eef5"
-_BOX_WIDTH, _BOX_LETTERS, _LINE, _PADDING, _GAP = 340, 44, 19, 12, 36
+_BOX_WIDTH, _BOX_LETTERS, _LINE, _PADDING, _GAP = 340, 42, 19, 12, 36
 _LEFT, _RIGHT = 50, 440
 
 
@@ -85,7 +85,7 @@ def flow_boxes(flow: Flow, may_stop: bool) -> list[tuple[list[str], list[str]]]:
 
     identified = [line("Records identified from searches", flow.n_identified)]
     identified += [line(name, count) for name, count in flow.identified]
-    not_screened = "Not screened, by automation tool" if may_stop else "Not screened so far"
+    not_screened = "Not screened by automation" if may_stop else "Not screened so far"
     removed = [
         "Records removed before screening"
         if may_stop
@@ -127,7 +127,7 @@ def _wrapped(lines: Sequence[str]) -> list[tuple[str, bool]]:
 
 
 def _height(lines: Sequence[str]) -> int:
-    return max(len(_wrapped(lines)), 2) * _LINE + 2 * _PADDING + 12
+    return max(len(_wrapped(lines)), 3) * _LINE + 4 * _PADDING
 
 
 def _box(left: int, top: int, height: int, lines: Sequence[str]) -> list[str]:

@@ -50,7 +50,7 @@ def test_the_report_of_a_finished_screening(project, truth):
         "Records identified from searches": 400,
         "search.csv": 400,
         "Records removed before screening Duplicate records removed": 0,
-        "Not screened, by automation tool": 397 - status.n_screened,
+        "Not screened by automation": 397 - status.n_screened,
         "Records screened": status.n_screened + 3,
         "Of these, decided beforehand": 3,
         "Records excluded": status.n_screened - status.n_included,

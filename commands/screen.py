@@ -26,6 +26,9 @@ Searches = Annotated[
 IgnoreDecisions = Annotated[
     bool, Option("--ignore-decisions", help="Do not take decisions in the searches for priors.")
 ]
+EitherIncludes = Annotated[
+    bool, Option("--either-includes", help="Include a record if either screener does.")
+]
 Only = Literal["includes", "excludes", "maybes", "conflicts", "unscreened", "history", "duplicates"]
 
 
@@ -63,10 +66,8 @@ def init(
         Path | None, Option(help="Known includes, or records with earlier decisions.")
     ] = None,
     question: Annotated[str | None, Option(help="The review's question, to rank by.")] = None,
-    screeners: Annotated[int, Option(help="Who decide each record: 1 or 2.")] = SCREENERS,
-    either_includes: Annotated[
-        bool, Option("--either-includes", help="Include a record if either screener does.")
-    ] = False,
+    screeners: Annotated[int, Option(help="People who decide each record: 1 or 2.")] = SCREENERS,
+    either_includes: EitherIncludes = False,
     target: Target = defaults.TARGET,
     confidence: Confidence = defaults.CONFIDENCE,
     method: Annotated[str, Option(help="The stopping rule: CMH or FORECAST.")] = defaults.METHOD,
@@ -112,8 +113,9 @@ def next_batch(
 def record(
     context: Context,
     project: ProjectFile,
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Filled batches.")],
+    files: Annotated[list[Path] | None, Argument(metavar="FILE...", help="Filled batches.")] = None,
     screener: Annotated[str | None, Option(help="Whose decisions these are.")] = None,
+    either_includes: EitherIncludes = False,
     new_screener: Annotated[
         bool, Option("--new-screener", help="The name is new, not a misspelling.")
     ] = False,
@@ -122,8 +124,9 @@ def record(
 ) -> None:
     """Take the decisions in filled batches: all of them, or none."""
     receipt = _open(project).record(
-        files,
+        files or [],
         screener=screener,
+        either_includes=either_includes,
         new_screener=new_screener,
         revert=revert,
         reading=_reading(context),

@@ -160,7 +160,7 @@ def _earlier_decisions(new: pl.DataFrame, searches: pl.DataFrame) -> dict[int, V
 
 
 def _prior(row: int, decision: str, source: str) -> Vote:
-    return Vote(row, NAMELESS, decision, None, source, "", 0, now())
+    return Vote(row, NAMELESS, decision, None, source, "", 0, 0, now())
 
 
 def _known_decisions(db: Database, path: Path, options: ReadOptions) -> dict[int, Vote]:

@@ -53,7 +53,7 @@ def _screeners(status: "Status", progress: Progress) -> str:
         kappa = "" if status.kappa is None else f", Cohen's kappa {status.kappa:.2f}"
         text += f" (agreement {status.agreement:.1%}{kappa})"
     if progress.plan.either_includes:
-        return f"{text}. A record was included if either included it."
+        return f"{text}. A record was included if either included it, unless a third decided."
     return (
         f"{text}. Conflicts were settled by a third decision, or by one reviewer's change of mind."
     )

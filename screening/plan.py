@@ -7,7 +7,7 @@ from typing import Self
 
 from .. import defaults
 from ..data.errors import InputError
-from .database import Database, insert, now
+from .database import Database, now
 from .defaults import SCREENERS
 
 
@@ -38,4 +38,5 @@ class ScreeningPlan:
         return cls(**{name: json.loads(value) for name, value in db.execute("SELECT * FROM plan")})
 
     def write(self, db: Database) -> None:
-        insert(db, "plan", [(name, json.dumps(value)) for name, value in asdict(self).items()])
+        rows = [(name, json.dumps(value)) for name, value in asdict(self).items()]
+        db.executemany("INSERT OR REPLACE INTO plan VALUES (?, ?)", rows)

@@ -42,7 +42,7 @@ class Project:
     def __init__(self, path: File) -> None:
         self.path = Path(path).absolute()
         with database.reading(Path(path)) as db:
-            self.plan = ScreeningPlan.read(db)
+            self._plan = ScreeningPlan.read(db)
         self.intake: Intake | None = None  # what `init` found, if it made this object
 
     def __repr__(self) -> str:
@@ -119,7 +119,7 @@ class Project:
             outputs.check_replaceable(self.path, Path(out), batches.SUFFIXES)
         with database.writing(self.path) as db:
             rows = batches.next_rows(db, size, screener)
-            batch = batches.blank_batch(db, self.plan.key, rows)
+            batch = batches.blank_batch(db, self._plan.key, rows)
         if out is not None and rows:
             batches.write_batch(batch, Path(out))
             outputs.remember(self.path, Path(out))
@@ -130,23 +130,26 @@ class Project:
         self,
         *files: File | Frame | Iterable[File],
         screener: str | None = None,
+        either_includes: bool = False,
         new_screener: bool = False,
         revert: bool = False,
         reading: ReadOptions | None = None,
     ) -> "Receipt":
         """Take the decisions in returned batches, which are files or frames: all, or none.
 
-        `new_screener` confirms a name that might be a misspelling. With `revert`, a file may bring
-        back a decision that has been changed since that file was first recorded.
+        `either_includes` settles conflicts in that way, now and from now on. `new_screener`
+        confirms a name that might be a misspelling. `revert` lets an old file undo a correction.
         """
         from .recording import record
         from .returns import read_returned
 
         options = reading or ReadOptions()
         returned = [read_returned(each, screener, options) for each in _flattened(files)]
-        if not returned:
+        if not (returned or either_includes):
             raise InputError("Name at least one filled batch.")
         with database.writing(self.path) as db:
+            if either_includes:
+                replace(self._plan, either_includes=True).write(db)
             return record(db, returned, new_screener=new_screener, revert=revert)
 
     @in_python_terms
@@ -196,7 +199,7 @@ class Project:
 
         log.info("Computing the features that rank the records.")
         with database.reading(self.path) as db:
-            ranker_of(db, self.plan)
+            ranker_of(db, self._plan)
 
 
 def _flattened(given: Iterable[Any]) -> list[Path | Frame]:

@@ -90,8 +90,8 @@ def record(
         log.info("Changed %s.", change)
     if outdated:
         log.warning(
-            "The decisions on %s were changed after this file gave them, and stay changed. To go "
-            "back to the file's, add --revert.",
+            "The decisions on %s were not taken, since they would undo a later correction. If you "
+            "mean to change them back, add --revert.",
             listed(sorted({ids[vote.row] for vote in outdated})),
         )
     return Receipt(
@@ -112,12 +112,13 @@ def _votes(batches: Sequence[ReturnedBatch], matcher: Matcher) -> Iterator[Vote]
     time = now()
     for batch in batches:
         ids = {row.clues.record_id for row in batch.rows}
+        n_decided = sum(bool(row.decisions) for row in batch.rows)
+        origin = str(batch.path), batch.digest, batch.saved_ns, n_decided
         with naming(batch.path):
             for clues, _, _ in batch.rows:
                 matcher.check_project(clues)
             for clues, decisions, note in batch.rows:
                 for screener, decision in decisions:
-                    origin = str(batch.path), batch.digest, batch.saved_ns
                     yield Vote(matcher.row(clues, ids), screener, decision, note, *origin, time)
 
 
@@ -143,7 +144,7 @@ def _is_outdated(vote: Vote, progress: Progress) -> bool:
     """Whether an old file, recorded again, would undo a correction."""
     earlier = progress.ballots.get(vote.row, [])
     current = _replaced(vote, earlier, progress)
-    if not current or current.decision == vote.decision or not vote.digest:
+    if not current or current.decision == vote.decision:
         return False
     undone = [
         each
@@ -155,8 +156,11 @@ def _is_outdated(vote: Vote, progress: Progress) -> bool:
         return False
     if vote.saved_ns < current.saved_ns:
         return True
+    if vote.digest and vote.file == current.file:
+        return False
     is_known_file = any(each.file == vote.file or each.digest == vote.digest for each in undone)
-    return is_known_file and vote.file != current.file
+    # A whole batch under a new name, or Rayyan's next export, knows nothing of a short correction.
+    return bool(vote.digest and is_known_file) or vote.n_in_file > current.n_in_file
 
 
 def _distinct(votes: Sequence[Vote], progress: Progress, ids: dict[int, str]) -> list[Vote]:

@@ -1,4 +1,4 @@
--- A project, format 1. Rows are only ever added.
+-- A project, format 1. Outside `plan`, rows are only ever added.
 -- Times are UTC, as ISO 8601 text.
 
 -- What was fixed at the start: the fields of plan.ScreeningPlan, each as JSON.
@@ -69,6 +69,7 @@ CREATE TABLE votes (
     file TEXT NOT NULL,  -- where it came from, with that file's SHA-256 and time of saving
     digest TEXT NOT NULL,
     saved_ns INTEGER NOT NULL,
+    n_in_file INTEGER NOT NULL,  -- how many records that file decided
     recorded_at TEXT NOT NULL
 );
 

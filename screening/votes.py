@@ -21,6 +21,7 @@ class Vote(NamedTuple):
     file: str
     digest: str
     saved_ns: int
+    n_in_file: int
     recorded_at: str
 
 

@@ -194,9 +194,10 @@ def test_a_change_is_kept_as_history_and_an_old_file_does_not_undo_it(project, t
     finished = saved(saying(batch, *["exclude"] * 25), old)
     receipt = project.record(finished)
     assert (receipt.n_new, receipt.n_outdated, receipt.n_unchanged) == (23, 1, 1)
+    assert project.record(saved(saying(batch, "exclude", "maybe"), Path("new.csv"))).n_outdated == 1
     assert decisions_in(project)[record_id] == "include"
 
-    assert project.record(old, revert=True).n_changed == 1
+    assert project.record(old, revert=True).n_changed == 2
     history = project.export(only="history").filter(record_id=record_id)
     assert history["decision"].to_list() == ["exclude", "include", "exclude"]
     assert history["file"].to_list() == ["batch.csv", "fix.csv", "batch.csv"]

@@ -43,9 +43,12 @@ def test_conflicts_are_listed_and_settled_by_a_third_decision(start):
         project.record(saying(batch, "exclude"), screener="Caro")
 
 
-def test_either_includes(start):
-    project = start(screeners=2, either_includes=True)
+@pytest.mark.parametrize("from_the_start", [True, False])
+def test_either_includes(start, from_the_start):
+    project = start(screeners=2, either_includes=from_the_start)
     both_screen(project)
+    if not from_the_start:
+        assert project.record(either_includes=True).n_conflicts == 1
     outcomes = "include include include conflict maybe include exclude exclude"
     assert list(decisions_in(project).values()) == outcomes.split()
 

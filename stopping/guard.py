@@ -44,15 +44,19 @@ def ground(screening: ScreeningSoFar, target: float, confidence: float) -> Groun
         return "certain"
     if screening.is_arbitrary or not screening.n_unscreened:
         return None
-    if not (doubtful := _beginnings_without_lift(screening, confidence)):
-        return "lift"
-    if all(_is_bounded(screening, beginning, target, confidence) for beginning in doubtful):
-        return "bound"
-    return None
+    weakest: Ground = "lift"
+    for beginning in reversed(_beginnings(screening)):  # the latest is the likeliest to fail
+        if not _has_lift(screening, beginning.n_before, confidence):
+            if not _is_bounded(screening, beginning, target, confidence):
+                return None
+            weakest = "bound"
+    return weakest
 
 
 def shows_lift(screening: ScreeningSoFar, confidence: float) -> bool:
-    return not screening.is_arbitrary and not _beginnings_without_lift(screening, confidence)
+    return not screening.is_arbitrary and all(
+        _has_lift(screening, n_before, confidence) for n_before, _ in _beginnings(screening)
+    )
 
 
 def _beginnings(screening: ScreeningSoFar) -> list[Beginning]:
@@ -78,26 +82,18 @@ def _beginnings(screening: ScreeningSoFar) -> list[Beginning]:
     return list(dict.fromkeys(beginnings))
 
 
-@lru_cache(maxsize=4)  # a search for the highest recall asks again and again
-def _beginnings_without_lift(screening: ScreeningSoFar, confidence: float) -> list[Beginning]:
-    beginnings, needed = _beginnings(screening), -math.log(_risk(confidence))
-    # A bound counts every unresolved record as missed. Where that is hopeless, one doubt is enough.
-    is_hopeless = screening.n_unresolved > max(1000, screening.n_included)
-    doubtful = []
-    for beginning in reversed(beginnings):
-        if _log_evidence(screening, beginning.n_before) < needed:
-            if is_hopeless:
-                return beginnings
-            doubtful.append(beginning)
-    return doubtful
-
-
-def _log_evidence(screening: ScreeningSoFar, n_before: int) -> float:
+@lru_cache(maxsize=256)  # a search for the highest recall asks again and again
+def _has_lift(screening: ScreeningSoFar, n_before: int, confidence: float) -> bool:
     marks, positions = screening.marks[n_before:], screening.suspects_after(n_before)
     # An unplaced record that turns out to be an exclude may have come before all includes.
     unplaced = screening.marks[screening.n_screened - screening.n_unplaced :]
     latest = np.minimum(positions + np.count_nonzero(unplaced == UNRESOLVED), len(marks))
-    return log_evidence_of_lift(latest, marks[positions - 1] == INCLUDE, len(marks))
+    is_sure, needed = marks[positions - 1] == INCLUDE, -math.log(_risk(confidence))
+    # Many unresolved records usually fail on a few of their resolutions, which is quicker to see.
+    strides = sorted({1 + screening.n_unresolved // 64, 1}, reverse=True)
+    return all(
+        log_evidence_of_lift(latest, is_sure, len(marks), each) >= needed for each in strides
+    )
 
 
 def _is_bounded(

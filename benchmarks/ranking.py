@@ -2,7 +2,7 @@
 
 python benchmarks/ranking.py speed      2,000 records, against the first release and ASReview
 python benchmarks/ranking.py large      50,000 records, against the first release
-python benchmarks/ranking.py quality    effort against the first release and ELAS u4; resumable
+python benchmarks/ranking.py quality    effort against the first release; resumable
 python benchmarks/ranking.py selection  ways of selecting a model, on the other reviews
 """
 
@@ -13,7 +13,6 @@ from statistics import median
 
 import numpy as np
 import polars as pl
-from elas_u4 import elas_orders
 from harness import (
     SHARED,
     WORK,
@@ -127,16 +126,13 @@ def quality(scratch: Path) -> None:
         db = WORK / f"repke {side}.duckdb"
         _rank(side, *files, repeats=REPEATS, db=db)
         traces[side] = _traces(db)
-    efforts = {name: [] for name in (*PYTHONS, "ELAS u4")}
-    for review in map(read_review, files):
+    efforts = {side: [] for side in PYTHONS}
+    for file in files:
         for side in PYTHONS:
-            runs = [traces[side][review.name, repeat + 1] for repeat in range(REPEATS)]
+            runs = [traces[side][file.stem, repeat + 1] for repeat in range(REPEATS)]
             efforts[side].append(np.mean([effort(run.labels) for run in runs]))
-        starts = [run.order[: run.n_random] for run in runs]
-        orders = map(np.append, starts, elas_orders(review, starts, "repke"))
-        efforts["ELAS u4"].append(np.mean([effort(review.labels[order]) for order in orders]))
     rows = [
-        {"Ranking": name, "Effort": f"{np.mean(own):.4f}", "Minus now": gap(own, efforts["Now"])}
+        {"Version": name, "Effort": f"{np.mean(own):.4f}", "Minus now": gap(own, efforts["Now"])}
         for name, own in efforts.items()
     ]
     models = [round.model for trace in traces["Now"].values() for round in trace.rounds]
@@ -146,9 +142,8 @@ def quality(scratch: Path) -> None:
 
 Effort is the share of a review that is screened to reach 95% recall, so less is better. These are
 means over the {len(files)} real reviews with at least 1,000 records and 1% includes, {REPEATS}
-repeats each. All three rankings have the same 500 random records to start from, and the same rule
-for batches. ELAS u4 is ASReview's default model. No setting was chosen by its effort on these
-reviews. Differences are paired by review, with 95% intervals.
+repeats each. Both versions start from the same 500 random records. No setting was chosen by its
+effort on these reviews. The difference is paired by review, with its 95% interval.
 
 {markdown(rows)}
 

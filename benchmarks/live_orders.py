@@ -20,8 +20,9 @@ from tarstop.rankings.questions import read_questions
 from tarstop.rankings.simulation import Simulation
 
 FEWEST_RECORDS, FEWEST_INCLUDES = 300, 10
-MOST_EMBEDDED = 1500  # records; larger reviews would take too long
-N_DEFAULT, N_VARIED, N_THINNED = 2, 4, 2
+MOST_EMBEDDED = 1700  # records; larger reviews would take too long
+KINDS = ("default", "varied", "varied", "thinned", "default", "varied")
+LARGE = 5000  # records; such a review is screened only three times
 
 STARTS = {
     "1 known include": {"known_includes": 1},
@@ -29,6 +30,7 @@ STARTS = {
     "10 known includes and excludes": {"known_includes": 10, "known_excludes": 10},
     "at random": {"known_includes": 0},
 }
+UPDATE = {"30 known includes, 100 excludes": {"known_includes": 30, "known_excludes": 100}}
 BATCHES = {
     "25 to 200": {},
     "10 to 200": {"min_batch": 10, "batch_share": 0.02},
@@ -109,11 +111,13 @@ def calibration_screenings(review: Review) -> Iterator[dict[str, Any]]:
         features = [*FEATURES, *(WITH_EMBEDDINGS if review.n_total <= MOST_EMBEDDED else ())]
         if question:
             starts["the question"] = {"question": question}
-    for repeat in range(1, N_DEFAULT + N_VARIED + N_THINNED + 1):
-        if repeat <= N_DEFAULT:
-            kind, chosen = "default", ("3 known includes", "25 to 200", features[0])
+    kinds = KINDS[:3] if review.n_total > LARGE else KINDS
+    for repeat, kind in enumerate(kinds, start=1):
+        if repeat == len(kinds):  # so many are seldom known
+            starts |= UPDATE
+        if kind == "default":
+            chosen = "3 known includes", "25 to 200", features[0]
         else:
-            kind = "varied" if repeat <= N_DEFAULT + N_VARIED else "thinned"
             chosen = (str(rng.choice(list(each))) for each in (starts, BATCHES, features))
         start, batch, names = chosen
         protocol = Live(features=names, **starts[start], **BATCHES[batch])

@@ -5,21 +5,39 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from .. import defaults
 from .options import Datasets, Db, Format, Params, Plugins, Protocols, last_values, show
 
 app = Typer()
+
+Method = Annotated[str, Option(help="CALIBRATED, FORECAST, RLSTOP, or a rule that runs on labels.")]
+Targets = Annotated[
+    list[float] | None,
+    Option(help="Recall target; repeatable.", show_default=str(defaults.TARGET)),
+]
+Confidences = Annotated[
+    list[float] | None,
+    Option(
+        help="Share of reviews that must meet it; repeatable.",
+        show_default=str(defaults.CONFIDENCE),
+    ),
+]
+Steps = Annotated[
+    int | None, Option(help="RLSTOP's training steps.", show_default=str(defaults.RLSTOP_STEPS))
+]
+Seed = Annotated[int, Option(help="Fixes the split of the reviews, and the training.")]
 
 
 @app.command()
 def calibrate(
     out: Annotated[Path, Option(help="Where to write the file.")] = Path("calibration.json"),
-    method: Annotated[str, Option(help="Or RLSTOP, or a rule that runs on labels.")] = "CALIBRATED",
-    target: Annotated[list[float] | None, Option(help="Recall target; repeatable. [0.95]")] = None,
-    confidence: Annotated[list[float] | None, Option(help="Repeatable. [0.95]")] = None,
+    method: Method = defaults.CALIBRATE_METHOD,
+    target: Targets = None,
+    confidence: Confidences = None,
     threshold: Annotated[str | None, Option(help="Another rule's parameter to set.")] = None,
     param: Params = None,
-    steps: Annotated[int | None, Option(help="RLSTOP's training steps. [100000]")] = None,
-    seed: Annotated[int, Option(help="Fixes the split of the reviews, and the training.")] = 0,
+    steps: Steps = None,
+    seed: Seed = defaults.SEED,
     dataset: Datasets = None,
     protocol: Protocols = None,
     plugin: Plugins = None,
@@ -29,8 +47,17 @@ def calibrate(
     """Calibrate a rule on the stored traces, and report how it does on reviews held out."""
     from ..evaluate.calibration import calibrate
 
-    params = last_values(param)
-    aims = {"targets": target or [0.95], "confidences": confidence or [0.95]}
-    chosen = {"datasets": dataset or [], "protocols": protocol or []}
-    design = {"threshold": threshold, "params": params, "steps": steps, "seed": seed}
-    show(calibrate(out, method, db=db, **aims, **chosen, **design), format)
+    summary = calibrate(
+        out,
+        method,
+        datasets=dataset or [],
+        protocols=protocol or [],
+        targets=target or [defaults.TARGET],
+        confidences=confidence or [defaults.CONFIDENCE],
+        threshold=threshold,
+        params=last_values(param),
+        steps=steps,
+        seed=seed,
+        db=db,
+    )
+    show(summary, format)

@@ -17,7 +17,7 @@ import polars as pl
 
 from ..data.errors import InputError
 from ..stopping import Rule, RuleError, Setting, get_rule
-from ..stopping.learned.fitted import SHIPPED
+from ..stopping.learned.calibration_files import SHIPPED
 from ..stopping.parameters import Value
 from ..store.connection import Store
 from .phrases import in_series, level

@@ -1,4 +1,7 @@
-"""What a round's scores say about the includes that are left, as a few numbers for FORECAST."""
+"""What a round's scores say about the includes that are left, as a few numbers for FORECAST.
+
+Its calibration is fitted to these numbers, so a change to them needs a new calibration.
+"""
 
 from dataclasses import dataclass
 
@@ -14,21 +17,19 @@ TOP = 98  # the percentile of the unscreened that stands for what would be picke
 
 @dataclass(frozen=True)
 class RoundScores:
-    """The raw scores behind a round's signals.
+    """What a round's signals are made from.
 
-    - `unscreened`: of the unscreened records, under the model that saw every label
-    - `held_out`: for each fold, of its includes under the model that did not see them
-    - `unscreened_by_fold`: a row for each fold, of the unscreened under that same model
-    - `picked`: of each screened record when it was picked, NaN if at random; `labels` are theirs
+    - `held_out`: for each fold, the raw scores of its includes under a model that did not see them
+    - `unscreened_by_fold`: a row for each fold, with those of the unscreened under that same model
     - `probabilities`: the unscreened records' chances of being includes
+    - `n_screened`, `prior_labels`: how many were screened, and the labels known beforehand
     """
 
-    unscreened: Scores
     held_out: list[Scores]
     unscreened_by_fold: Scores
-    picked: Scores
-    labels: NDArray[np.int8]
     probabilities: Scores
+    n_screened: int
+    prior_labels: NDArray[np.int8]
 
 
 def folds_of(includes: Rows) -> list[Rows]:
@@ -37,14 +38,25 @@ def folds_of(includes: Rows) -> list[Rows]:
 
 
 def signals(scores: RoundScores) -> dict[str, float]:
-    """None, if there were too few includes to hold any out."""
-    if not scores.held_out or not len(scores.unscreened):
-        return {}
+    """The last three are left out if there were too few includes to hold any out.
+
+    - `n_pool`, `n_known_includes`, `n_known_excludes`: the records to screen, and the priors
+    - `missed_sharp`, `missed_soft`: two soft counts of the includes found that the model would have
+      ranked below the top of the unscreened, had it not been shown them
+    - `expected_left`: the sum of the unscreened records' chances
+    """
+    n_unscreened, n_known_includes = len(scores.probabilities), int(scores.prior_labels.sum())
+    counts: dict[str, float] = {
+        "n_pool": scores.n_screened + n_unscreened,
+        "n_known_includes": n_known_includes,
+        "n_known_excludes": len(scores.prior_labels) - n_known_includes,
+    }
+    if not scores.held_out or not n_unscreened:
+        return counts
     tops = np.percentile(scores.unscreened_by_fold, TOP, axis=1)
     leads = np.concatenate([own - top for own, top in zip(scores.held_out, tops, strict=True)])
-    return {
+    return counts | {
         "missed_sharp": float(expit(-leads / 0.1).sum()),
         "missed_soft": float(expit(-leads / 0.25).sum()),
         "expected_left": float(scores.probabilities.sum()),
-        "top_unscreened": float(np.percentile(scores.unscreened, TOP)),
     }

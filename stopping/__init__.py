@@ -28,6 +28,7 @@ if TYPE_CHECKING:  # for editors; `__getattr__` loads them
     from .rules.cmh_hybrid import cmh_hybrid as cmh_hybrid
     from .rules.conf_seq import conf_seq as conf_seq
     from .rules.curve_fitting import curve_fitting as curve_fitting
+    from .rules.forecast import forecast as forecast
     from .rules.half import half as half
     from .rules.heuristic_fix import heuristic_fix as heuristic_fix
     from .rules.heuristic_frac import heuristic_frac as heuristic_frac

@@ -11,7 +11,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from .designs import MEMBERS, Captures, Draws, ModelSwitch, RandomSwitch, Subsamples, draw_chances
+from .designs import (
+    MEMBERS,
+    Captures,
+    Draws,
+    ModelSwitch,
+    RandomSwitch,
+    Signals,
+    Subsamples,
+    draw_chances,
+)
 from .history import Floats, History, Ints
 from .rule import Outcome, Rule, Setting
 
@@ -101,6 +110,19 @@ def _subsamples(screening: Case, n: int) -> Subsamples:
     return Subsamples(screening.n_random, int(sizes.sum()), edges[1:][done], sizes[done])
 
 
+def _signals(screening: Case, n: int) -> Signals:
+    """Each model's scores say how many includes it would have missed, and how many are left."""
+    rounds = []
+    for n_trained in screening.retrainings(n):
+        scores = screening.scores(n_trained)
+        missed = 1 - scores[:n_trained][screening.labels[:n_trained] == 1]
+        params = {"model": "svm", "features": "tfidf", "n_pool": len(scores)}
+        params |= {"n_known_includes": 0, "n_known_excludes": 0}
+        params |= {"missed_sharp": (missed**8).sum(), "missed_soft": (missed**4).sum()}
+        rounds.append((n_trained, params | {"expected_left": scores[n_trained:].sum()}))
+    return Signals.of(rounds)
+
+
 def _switch(screening: Case, n: int) -> int:
     return min(len(screening.labels) // 3, n)
 
@@ -117,6 +139,7 @@ INPUTS: Mapping[str, Callable[[Case, int], Any]] = {
     "subsamples": _subsamples,
     "random_switch": lambda screening, n: RandomSwitch(_switch(screening, n), 0.95),
     "model_switch": lambda screening, n: ModelSwitch(_switch(screening, n)),
+    "signals": _signals,
 }
 
 

@@ -17,7 +17,14 @@ from .parameters import Parameter
 MEMBERS = 5
 MAX_DRAWS = 2**53
 # `rankings/signals.py` computes and explains them.
-SIGNALS = ("n_pool", "n_known_includes", "n_known_excludes", "hard_includes", "expected_left")
+SIGNALS = (
+    "n_pool",
+    "n_known_includes",
+    "n_known_excludes",
+    "missed_sharp",
+    "missed_soft",
+    "expected_left",
+)
 
 _NONE: Any = read_only(np.empty(0, np.int64))
 _NO_TABLE: Any = read_only(np.empty((0, 0), np.int64))
@@ -204,9 +211,13 @@ class Signals(NamedTuple):
         """At each checkpoint, the index of the newest model; -1 before the first."""
         return self.n_seen.searchsorted(n_seen, "right") - 1
 
+    def column(self, name: str) -> Floats:
+        """One signal of every model."""
+        return self.values[:, SIGNALS.index(name)]
+
     def at(self, n_seen: Ints, name: str) -> Floats:
         """At each checkpoint, one signal of the newest model; NaN before the first."""
-        return np.append(self.values[:, SIGNALS.index(name)], np.nan)[self.newest(n_seen)]
+        return np.append(self.column(name), np.nan)[self.newest(n_seen)]
 
 
 def _same_length(name: str, *columns: Ints) -> None:

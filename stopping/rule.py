@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from .errors import RuleError
 from .history import WARM_UP, Bools, Floats, History, Input, Ints
-from .learned.fitted import Fitted, FittedFile
+from .learned.calibration_files import Fitted, FittedFile
 from .parameters import Parameter, Value
 
 

@@ -1,18 +1,18 @@
 """Fits stopping rules to past reviews, and sets their thresholds by conformal prediction."""
 
-from .calibrating import Calibrated, calibrate, calibrate_runs
+from .calibrating import CalibrationResult, calibrate, calibrate_orders
 from .conformal import reviews_needed
-from .report import first_stops, scored, summarise
-from .runs import FinishedOrder, load_runs
+from .orders import FinishedOrder, load_orders
+from .results import first_stops, scored, summarise_beside_cmh
 
 __all__ = [
-    "Calibrated",
+    "CalibrationResult",
     "FinishedOrder",
     "calibrate",
-    "calibrate_runs",
+    "calibrate_orders",
     "first_stops",
-    "load_runs",
+    "load_orders",
     "reviews_needed",
     "scored",
-    "summarise",
+    "summarise_beside_cmh",
 ]

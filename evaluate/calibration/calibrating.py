@@ -6,32 +6,32 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from tqdm import tqdm
 
+from ... import defaults
 from ...data.errors import InputError
 from ...data.files import published
 from ...stopping import Confidence, RecallTarget, get_rule
-from ...stopping.learned.fitted import FORMAT
 from ...store.files import StorePath
+from ..metrics import WEIGHTING
 from .conformal import reviews_needed
-from .methods import FitOptions, Part, existing_rule, learned_policy, learned_score
-from .parameter_scan import threshold_parameter
-from .report import AIM, scored, summarise
-from .runs import FOLDS, FinishedOrder, folds_of, load_runs
+from .forecasts import calibrate_forecast
+from .orders import FinishedOrder, load_orders
+from .parameter_scan import calibrate_parameter, threshold_parameter
+from .results import AIM, Fit, scored, summarise_beside_cmh
 
 log = logging.getLogger(__name__)
 
-RLSTOP_STEPS = 100_000
+_LEARNED = ("CALIBRATED", "FORECAST", "RLSTOP")
 
 
 @dataclass(frozen=True)
-class Calibrated:
+class CalibrationResult:
     """`content` is the file's JSON, and `stops` has each trace's cross-validated stops."""
 
     content: dict[str, Any]
@@ -40,7 +40,7 @@ class Calibrated:
     @property
     def summary(self) -> pl.DataFrame:
         """A row for each target and confidence, with the setting if an existing rule was given."""
-        summary = summarise(self.stops)
+        summary = summarise_beside_cmh(self.stops)
         chosen = [
             self.content["targets"][str(target)].get("thresholds", {}).get(str(confidence))
             for target, confidence in summary.select(AIM).iter_rows()
@@ -59,7 +59,7 @@ class Calibrated:
 
 def calibrate(
     out: str | os.PathLike[str],
-    method: str = "CALIBRATED",
+    method: str = defaults.CALIBRATE_METHOD,
     *,
     datasets: Sequence[str] = (),
     protocols: Sequence[str] = (),
@@ -68,19 +68,21 @@ def calibrate(
 ) -> pl.DataFrame:
     """Calibrate on stored traces, write `out`, and return the cross-validated summary.
 
-    `out` may be new or an earlier calibration. See `calibrate_runs` for the options.
+    `out` may be new or an earlier calibration. See `calibrate_orders` for the options.
     """
     path = Path(out).expanduser()
     if path.exists() and not _is_calibration(path):
         raise InputError(f"{path} exists and is no calibration. Choose another with --out.")
-    result = calibrate_runs(load_runs(datasets, protocols, db=db), method, **options)
+    orders = load_orders(datasets, protocols, with_signals=_reads_signals(method), db=db)
+    result = calibrate_orders(orders, method, **options)
     result.write(path)
     log.info(
         "Wrote %s. Use it with --method %s --param calibration=FILE. It holds for reviews and"
-        " rankings like these: %s.",
+        " rankings like these: %s. The results are cross-validated. %s",
         path,
         result.content["rule"],
         ", ".join(f"{n} traces of {name}" for name, n in result.content["protocols"].items()),
+        WEIGHTING,
     )
     summary = result.summary
     if (summary["ratio"] >= 1).any():
@@ -88,18 +90,18 @@ def calibrate(
     return summary
 
 
-def calibrate_runs(
-    runs: Sequence[FinishedOrder],
-    method: str = "CALIBRATED",
+def calibrate_orders(
+    orders: Sequence[FinishedOrder],
+    method: str = defaults.CALIBRATE_METHOD,
     *,
-    targets: Sequence[float] = (0.95,),
-    confidences: Sequence[float] = (0.95,),
+    targets: Sequence[float] = (defaults.TARGET,),
+    confidences: Sequence[float] = (defaults.CONFIDENCE,),
     threshold: str | None = None,
     params: Mapping[str, Any] | None = None,
     steps: int | None = None,
-    seed: int = 0,
-) -> Calibrated:
-    """`method` is CALIBRATED, RLSTOP, or another rule that runs on labels.
+    seed: int = defaults.SEED,
+) -> CalibrationResult:
+    """Calibrate `method`: CALIBRATED, FORECAST, RLSTOP, or another rule that runs on labels.
 
     Of another rule, the parameter `threshold` is calibrated while `params` stay fixed. RLSTOP
     trains for `steps`; it has no confidence, so `confidences` only choose its baseline. `seed`
@@ -110,9 +112,13 @@ def calibrate_runs(
     if seed < 0:
         raise InputError(f"The seed cannot be negative, but is {seed}.")
     key, fit, needed = _plan(method, max(confidences), threshold, params or {}, steps)
+    if not _reads_signals(method):
+        orders = [replace(order, signals=None) for order in orders]
+    elif any(order.signals is None for order in orders):
+        raise InputError("FORECAST learns from traces of the protocol live, and from no others.")
     fingerprints: dict[str, set[str]] = {}
-    for run in runs:
-        fingerprints.setdefault(run.review, set()).update(filter(None, [run.fingerprint]))
+    for order in orders:
+        fingerprints.setdefault(order.review, set()).update(filter(None, [order.fingerprint]))
     if len(fingerprints) < needed:
         purpose = "Training RLSTOP" if key == "RLSTOP" else f"A confidence of {max(confidences)}"
         raise InputError(
@@ -120,18 +126,19 @@ def calibrate_runs(
             f" {len(fingerprints)}. Repeats of a review do not count. Add reviews"
             + ("." if key == "RLSTOP" else ", or ask for a lower --confidence.")
         )
-    design = FitOptions(runs, folds_of(runs, seed), confidences, seed)
-    parts = {target: fit(design, target) for target in tqdm(targets, "Calibrating", disable=None)}
+    fitted = fit(orders, targets, confidences, seed)
     content = {
         "rule": key,
-        "format": FORMAT,
+        **fitted.content,
         "seed": seed,
-        "protocols": dict(sorted(Counter(run.protocol for run in runs).items())),
-        "targets": {str(target): entry for target, (entry, _) in parts.items()},
+        "protocols": dict(sorted(Counter(order.protocol for order in orders).items())),
         "reviews": {review: sorted(known) for review, known in sorted(fingerprints.items())},
     }
-    results = [scored(runs, target, confidences, stops) for target, (_, stops) in parts.items()]
-    return Calibrated(content, pl.concat(results))
+    return CalibrationResult(content, scored(orders, fitted.stops))
+
+
+def _reads_signals(method: str) -> bool:
+    return get_rule(method).key == "FORECAST"
 
 
 def _plan(
@@ -140,21 +147,23 @@ def _plan(
     threshold: str | None,
     params: Mapping[str, Any],
     steps: int | None,
-) -> tuple[str, Callable[[FitOptions, float], Part], int]:
-    """The rule that reads the file, what makes its parts, and the reviews that this needs."""
+) -> tuple[str, Callable[..., Fit], int]:
+    """The rule that reads the file, the function that fits it, and the reviews that this needs."""
     rule, needed = get_rule(method), reviews_needed(confidence)
     if steps is not None and (rule.key != "RLSTOP" or steps < 1):
         raise InputError("--steps is for RLSTOP only, and must be at least 1.")
-    if rule.key in ("CALIBRATED", "RLSTOP") and (threshold or params):
+    if rule.key in _LEARNED and (threshold or params):
         raise InputError(f"--threshold and --param are for other rules than {rule.key}.")
     if rule.key == "RLSTOP":
-        return rule.key, partial(learned_policy, steps=steps or RLSTOP_STEPS), FOLDS
-    if rule.key == "CALIBRATED":
-        return rule.key, learned_score, max(FOLDS, needed + (needed - 1) // (FOLDS - 1))
+        from .rlstop_training import FOLDS, calibrate_policy  # SciPy's filters are slow to import
+
+        return rule.key, partial(calibrate_policy, steps=steps or defaults.RLSTOP_STEPS), FOLDS
+    if rule.key in _LEARNED:
+        return rule.key, calibrate_forecast, needed
     if "recall_target" in params:
         raise InputError("Give the recall target with --target, not --param.")
     name = threshold_parameter(rule, threshold, params)
-    return "CALIBRATED", partial(existing_rule, rule=rule, name=name, params=params), needed
+    return "CALIBRATED", partial(calibrate_parameter, rule=rule, name=name, params=params), needed
 
 
 def _checked(name: str, declared: Any, values: Sequence[float]) -> list[float]:

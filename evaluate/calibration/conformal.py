@@ -1,4 +1,4 @@
-"""Thresholds with a finite-sample guarantee, where runs of one review share its weight."""
+"""Thresholds by conformal prediction, where the orders of one review share its weight."""
 
 import math
 from collections.abc import Sequence
@@ -7,14 +7,17 @@ from typing import Self
 
 import numpy as np
 
-from ...stopping.history import Bools, Floats, Ints
+from ...stopping.history import Floats, Ints
 from ...stopping.parameters import exact
-from .runs import FinishedOrder, review_numbers, review_weights
+from .orders import FinishedOrder, review_numbers, review_weights
 
 
 def reviews_needed(confidence: float) -> int:
-    """The fewest reviews that can set a threshold: K / (K + 1) must reach the confidence."""
-    return math.ceil(exact(confidence) / (1 - exact(confidence)))
+    """The fewest reviews that can set a threshold, and one more to test it on.
+
+    K reviews can set one if K / (K + 1) reaches the confidence. With fewer it is infinite.
+    """
+    return math.ceil(exact(confidence) / (1 - exact(confidence))) + 1
 
 
 def conformal_threshold(maxima: Floats, reviews: Ints, confidence: float) -> float:
@@ -26,10 +29,10 @@ def conformal_threshold(maxima: Floats, reviews: Ints, confidence: float) -> flo
 
 
 @dataclass(frozen=True)
-class RunningMaximum:
-    """The rising heights that a score reaches in a run, and the record at which it first does."""
+class ScorePeaks:
+    """The scores of an order that beat all before them, and the records at which they came."""
 
-    heights: Floats
+    scores: Floats
     n_seen: Ints
 
     @classmethod
@@ -40,37 +43,41 @@ class RunningMaximum:
         return cls(highest[n_seen], n_seen)
 
     def highest_before(self, n: int) -> float:
-        return self.heights[self.n_seen < n].max(initial=-np.inf)
+        return self.scores[self.n_seen < n].max(initial=-np.inf)
 
     def first_above(self, threshold: float, otherwise: int) -> int:
-        passed = self.n_seen[self.heights > threshold]
+        passed = self.n_seen[self.scores > threshold]
         return int(passed[0]) if len(passed) else otherwise
 
 
-class Thresholds:
-    """One score on all runs, of which those marked `usable` may set its threshold."""
+class ConformalThreshold:
+    """Sets a threshold above the scores that most orders reached before they met the target."""
 
     def __init__(
         self,
-        runs: Sequence[FinishedOrder],
-        running_maxima: Sequence[RunningMaximum],
-        usable: Bools,
+        orders: Sequence[FinishedOrder],
+        peaks: Sequence[ScorePeaks],
         target: float,
+        lowest: float = -np.inf,
     ) -> None:
-        self.runs, self.running_maxima, self.usable = runs, running_maxima, usable
-        self.reviews = review_numbers(runs)
+        self.orders, self.peaks, self.lowest = orders, peaks, lowest
+        self.reviews = review_numbers(orders)
+        pairs = zip(orders, peaks, strict=True)
         self.maxima = np.array(
-            [
-                c.highest_before(run.n_optimal(target))
-                for run, c in zip(runs, running_maxima, strict=True)
-            ]
+            [own.highest_before(order.n_optimal(target)) for order, own in pairs]
         )
 
     def at(self, confidence: float, without_review: int | None = None) -> float:
-        used = self.usable & (self.reviews != without_review)
-        return conformal_threshold(self.maxima[used], self.reviews[used], confidence)
+        used = self.reviews != without_review
+        threshold = conformal_threshold(self.maxima[used], self.reviews[used], confidence)
+        return max(threshold, self.lowest)
 
-    def held_out_stop(self, index: int, confidence: float) -> int:
-        """Where a run stops under the threshold that the other reviews set."""
-        threshold = self.at(confidence, self.reviews[index])
-        return self.running_maxima[index].first_above(threshold, self.runs[index].n_total)
+    def held_out_stops(self, confidence: float) -> Ints:
+        """Where each order stops under the threshold that the other reviews set."""
+        thresholds = [self.at(confidence, review) for review in range(self.reviews.max() + 1)]
+        return np.array(
+            [
+                own.first_above(thresholds[review], order.n_total)
+                for order, own, review in zip(self.orders, self.peaks, self.reviews, strict=True)
+            ]
+        )

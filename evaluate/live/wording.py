@@ -108,7 +108,7 @@ def _fallback(v: Verdict, criterion: Criterion) -> str:
     reason = (v.evidence or {}).get("fallback")
     if criterion.setting.rule.key != "CALIBRATED" or not reason:
         return ""
-    from ...stopping.learned.label_score import FALLBACKS  # which the rule has loaded by now
+    from ...stopping.learned.limits import FALLBACKS  # which the rule has loaded by now
 
     return f"CALIBRATED fell back to CMH's hypergeometric test, because {FALLBACKS[int(reason)]}."
 

@@ -135,14 +135,14 @@ class Live(Protocol):
         scores, picked = fits[0], np.asarray(decisions.picked_scores, np.float32)
         probabilities = chances(scores, picked, labels).astype(np.float32)
         round_scores = RoundScores(
-            unscreened=scores[unscreened],
             held_out=[fit[fold] for fit, fold in zip(fits[1:], folds, strict=True)],
             unscreened_by_fold=fits[1:, unscreened],
-            picked=picked,
-            labels=labels,
             probabilities=probabilities[unscreened],
+            n_screened=len(order),
+            prior_labels=known_labels[: len(priors)],
         )
-        params = {"features": ",".join(ranker.features), **ranker.params, **signals(round_scores)}
+        params = {"model": ranker.model, "features": ",".join(ranker.features), **ranker.params}
+        params |= signals(round_scores)
         batch = offered[np.argsort(-scores[offered], kind="stable")[:size]]
         return LiveRound(batch, False, scores, probabilities, params)
 

@@ -1,44 +1,89 @@
-"""What CALIBRATED reads from a calibration file."""
+"""A calibration file of CALIBRATED or FORECAST, and the decision that it makes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
+from ..history import Floats, History, Ints
 from ..parameters import Value
 from ..registry import parse_setting
 from ..rule import Setting
-from .fitted import reviews_in
-from .label_score import FEATURES, LabelScore
+from ..statistics.urns import fewest_missing, rejects
+from . import weighted_score
+from .calibration_files import FORMAT_WITH_FORECAST, reviews_in
+from .fallback import fallback_p_values, has_ground
+from .features import FOR_SHAPE, FROM_LABELS, FROM_SIGNALS, Weights
+from .includes_left import Forecaster
+from .limits import Fallback, Limits, Setups
+from .records_to_screen import FROM_DISTANCE, PARTS, RecordsToScreen
+from .weighted_score import WeightedScore
+
+Aim = tuple[Value, Value]  # a recall target and a confidence
 
 
-@dataclass(frozen=True)
+@dataclass
 class Calibration:
-    """`thresholds` has, by target and confidence, a number or a whole setting of another rule.
+    """`scores` are by target, and the other mappings by aim.
 
-    `cmh_confidences` has the fallback's confidence, where that had to be raised.
+    A threshold is a number, or a whole setting of another rule. `cmh_confidences` has the
+    fallback's confidence, where that had to be raised.
     """
 
-    scores: Mapping[float, LabelScore]
-    thresholds: Mapping[tuple[Value, Value], float | Setting]
-    cmh_confidences: Mapping[tuple[Value, Value], float]
+    rule: str
     reviews: frozenset[str]
+    scores: dict[float, Forecaster | WeightedScore] = field(default_factory=dict)
+    thresholds: dict[Aim, float | Setting] = field(default_factory=dict)
+    cmh_confidences: dict[Aim, float] = field(default_factory=dict)
+    records_to_screen: dict[Aim, RecordsToScreen] = field(default_factory=dict)
+    forecaster: Forecaster | None = None
 
     @classmethod
     def parse(cls, content: Mapping[str, Any]) -> Self:
-        scores, thresholds, raised = {}, {}, {}
-        for target, entry in content["targets"].items():
-            if fitted := "weights" in entry:
-                weights = np.array([_finite(entry["weights"][name]) for name in FEATURES])
-                limits = (_limits(*entry[name]) for name in ("n_total", "n_found"))
-                scores[float(target)] = LabelScore(weights, *limits)
-            for confidence, value in entry["thresholds"].items():
-                read = _finite if fitted else _setting
-                thresholds[float(target), float(confidence)] = read(value)
-            for confidence, value in entry.get("cmh_confidences", {}).items():
-                raised[float(target), float(confidence)] = max(_finite(value), float(confidence))
-        return cls(scores, thresholds, raised, reviews_in(content))
+        known, names = cls(content["rule"], reviews_in(content)), FROM_LABELS
+        reads_signals = known.rule == "FORECAST"
+        if reads_signals:
+            names += FROM_SIGNALS
+        if reads_signals or content["format"] == FORMAT_WITH_FORECAST:
+            model = content["forecaster"]
+            mean, shape = _weights(model["mean"], names), _weights(model["shape"], FOR_SHAPE)
+            known.forecaster = Forecaster(mean, shape, _limits(model["limits"], reads_signals))
+        for text, entry in content["targets"].items():
+            target = float(text)
+            if known.forecaster:
+                known.scores[target] = known.forecaster
+            elif "weights" in entry:
+                weights = _weights(entry["weights"], weighted_score.FEATURES)
+                known.scores[target] = WeightedScore(weights, _limits(entry, False))
+            for level, value in entry["thresholds"].items():
+                aim = target, float(level)
+                known.thresholds[aim] = _finite(value) if known.scores else _setting(value)
+                if reads_signals:
+                    parts = entry["records_to_screen"][level]
+                    regressions = (_weights(parts[part], names + FROM_DISTANCE) for part in PARTS)
+                    known.records_to_screen[aim] = RecordsToScreen(tuple(regressions))
+            for level, value in entry.get("cmh_confidences", {}).items():
+                known.cmh_confidences[target, float(level)] = max(_finite(value), float(level))
+        return known
+
+    def score(self, history: History, target: float, confidence: float) -> tuple[Floats, Ints]:
+        """The score and the reason for any fallback.
+
+        The score is infinite where no threshold has a say: the target is certain, or CMH decides.
+        """
+        if (target, confidence) in self.thresholds:
+            own = self.scores[target].score(history, target)
+            fallback = self.scores[target].fallback(history)
+        else:
+            own, fallback = np.nan, np.full_like(history.n_seen, Fallback.AIM)
+        if fallback.any():
+            level = self.cmh_confidences.get((target, confidence), confidence)
+            by_cmh = (fallback > 0) & rejects(fallback_p_values(history, target), level)
+            by_cmh = has_ground(history, target, confidence, by_cmh)
+            own = np.where(fallback, np.where(by_cmh, np.inf, -np.inf), own)
+        is_certain = fewest_missing(history.n_found, target) > history.n_total - history.n_seen
+        return np.where(is_certain, np.inf, own), fallback
 
     def caveat(self, params: Mapping[str, Value]) -> str | None:
         target, confidence = params["recall_target"], params["confidence"]
@@ -48,7 +93,7 @@ class Calibration:
             ", ".join(map(str, sorted({aim[part] for aim in self.thresholds}))) for part in (0, 1)
         )
         return (
-            f"CALIBRATED falls back to CMH for target {target} at confidence {confidence}: its"
+            f"{self.rule} falls back to CMH for target {target} at confidence {confidence}: its"
             f" calibration covers the targets {targets} at the confidences {confidences}."
         )
 
@@ -59,8 +104,19 @@ def _finite(value: Any) -> float:
     return value
 
 
-def _limits(least: Any, most: Any) -> tuple[float, float]:
-    return _finite(least), _finite(most)
+def _weights(entry: Mapping[str, Any], names: Iterable[str]) -> Weights:
+    return {name: _finite(entry[name]) for name in names}
+
+
+def _limits(entry: Mapping[str, Any], has_setups: bool) -> Limits:
+    def pair(least: Any, most: Any) -> tuple[float, float]:
+        return _finite(least), _finite(most)
+
+    setups = None
+    if has_setups:
+        most = {name: _finite(n) for name, n in entry["setups"].items() if name != "rankers"}
+        setups = Setups(tuple(map(str, entry["setups"]["rankers"])), **most)
+    return Limits(pair(*entry["n_total"]), pair(*entry["n_found"]), setups)
 
 
 def _setting(text: str) -> Setting:

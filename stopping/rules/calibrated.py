@@ -4,8 +4,7 @@ import numpy as np
 
 from ..history import History
 from ..learned.calibration import Calibration
-from ..learned.fitted import SHIPPED, FittedFile
-from ..learned.label_score import by_cmh
+from ..learned.calibration_files import SHIPPED, FittedFile
 from ..parameters import Parameter, RecallTarget
 from ..rule import Outcome, Setting, rule
 
@@ -17,12 +16,12 @@ Confidence = Annotated[
 
 
 @rule(
-    citation="Split conformal prediction for grouped data: Lee, Barber and Willett, "
+    citation="Cross-conformal prediction for grouped data, after Lee, Barber and Willett, "
     "arXiv:2306.06342",
     assumes="The review and its ranking are like those of the calibration. The shipped one holds "
     "active-learning orders of mostly medical reviews; a fixed ranking such as BM25 is not alike.",
-    guarantee="If so, the target is met with at least the chosen probability, however often the "
-    "rule is asked. That is an average over reviews, ranking methods and the draw of the "
+    guarantee="If so, the target is met with about the chosen probability or more, however often "
+    "the rule is asked. That is an average over reviews, ranking methods and the draw of the "
     "calibration reviews, not a promise for each.",
 )
 def calibrated(
@@ -33,26 +32,21 @@ def calibrated(
 ) -> Outcome:
     """Stop when a score passes a threshold that was set on past reviews.
 
-    The score weighs six features of the labels; see [calibrated stopping](calibrated.md). Where the
-    history is unlike the calibration's, CMH decides instead. The score is then plus or minus
-    infinity, and `fallback` says why: 1 for a target or confidence that is not covered, 2 for the
-    review's size, 3 for the includes found, and 4 for too little lift.
+    The score comes from a forecast of the includes left that reads only the labels; see
+    [calibrated stopping](calibrated.md). Where the history is unlike the calibration's, CMH decides
+    instead. The score is then plus or minus infinity, and `fallback` says why: 1 for a target or
+    confidence that is not covered, 2 for the review's size, 3 for the includes found, and 4 for too
+    little lift.
     """
     known, aim = _FILE.load(calibration), (recall_target, confidence)
     threshold = known.thresholds.get(aim, np.nan)
     if isinstance(threshold, Setting):
         return threshold.rule.function(history, **threshold.params)
-    cmh_confidence = known.cmh_confidences.get(aim, confidence)
-    if aim in known.thresholds:
-        safety = known.scores[recall_target]
-        score = safety.score(history, recall_target, cmh_confidence)
-        fallback = safety.fallback(history)
-    else:
-        score, fallback = by_cmh(history, *aim), 1
+    score, fallback = known.score(history, *aim)
     return Outcome(
         (score > threshold) | (score == np.inf),
         score=score,
         threshold=threshold,
         fallback=fallback,
-        cmh_confidence=cmh_confidence,
+        cmh_confidence=known.cmh_confidences.get(aim, confidence),
     )

@@ -3,8 +3,8 @@ from typing import Annotated
 import numpy as np
 
 from ..history import History
-from ..learned.fitted import SHIPPED, FittedFile
-from ..learned.policy import Policies, chance_stopped
+from ..learned.calibration_files import SHIPPED, FittedFile
+from ..learned.rlstop_policy import Policies, chance_stopped
 from ..parameters import RecallTarget
 from ..rule import Outcome, rule
 

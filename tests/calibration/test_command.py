@@ -2,23 +2,25 @@ import json
 
 import pytest
 
+from tarstop import Study
 from tarstop.data.orders import read_orders
+from tarstop.data.synthetic import synthetic_review
 from tarstop.store import add_traces
 
 
 @pytest.fixture
 def store(write_orders, db):
-    return lambda runs: add_traces(read_orders(write_orders(runs)), db=db)
+    return lambda orders: add_traces(read_orders(write_orders(orders)), db=db)
 
 
-def test_calibrate_then_stop_and_evaluate(tar, store, make_runs, tmp_path):
-    store(make_runs(6, seed=7))
-    assert "at least 25 reviews" in tar("calibrate", status=2).stderr
+def test_calibrate_then_stop_and_evaluate(tar, store, make_orders, tmp_path):
+    store(make_orders(6, seed=7))
+    assert "at least 20 reviews" in tar("calibrate", status=2).stderr
     [row] = tar.json("calibrate", "--confidence", 0.8)
     assert row["n_reviews"] == 6
-    assert row["lower"] <= row["reliability"] <= row["upper"]
+    assert row["reliability_low"] <= row["reliability"] <= row["reliability_high"]
 
-    store(make_runs(2, seed=8))
+    store(make_orders(2, seed=8))
     stop = ("stop", "--method", "calibrated", "--param", "calibration=calibration.json")
     notes = tar(*stop, "--every", 1).stderr
     assert "falls back to CMH for target 0.95 at confidence 0.95" in notes
@@ -34,3 +36,17 @@ def test_calibrate_then_stop_and_evaluate(tar, store, make_runs, tmp_path):
     file.write_text(json.dumps(content))
     assert tar.json(*stop)[0]["n_replayed"] == 8
     assert tar.json("evaluate", "--method", rows[0]["setting"])[0]["n_runs"] == 8
+
+
+def test_forecast_from_ranking_to_a_calibration_of_ones_own(tar, store, make_orders, db):
+    store(make_orders(1, seed=7))
+    calibrate = ("calibrate", "--method", "FORECAST", "--confidence", 0.8)
+    assert "--protocol live" in tar(*calibrate, status=2).stderr
+    reviews = [synthetic_review(600, 0.06, seed=k, name=f"review_{k}") for k in range(5)]
+    Study(db).rank(reviews, protocol="live", repeats=1, jobs=1)
+    assert "Leaving out 1 traces" in tar(*calibrate).stderr
+    own = ("--param", "calibration=calibration.json", "--param", "confidence=0.8")
+    [row] = tar.json("stop", "--method", "FORECAST", *own)
+    assert (row["n_replayed"], row["n_skipped"]) == (5, 1)
+    [row] = tar.json("evaluate")
+    assert (row["n_in_sample"], row["n_fell_back"]) == (5, 0)

@@ -4,10 +4,20 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from tarstop.evaluate.calibration import FinishedOrder, calibrate_runs, first_stops
-from tarstop.evaluate.calibration.ppo import Steps, gradient, slice_rewards, train_policy
+from tarstop.evaluate.calibration import FinishedOrder, calibrate_orders, first_stops
+from tarstop.evaluate.calibration.rlstop_training import (
+    Steps,
+    gradient,
+    slice_rewards,
+    train_policy,
+)
 from tarstop.stopping import History, RuleError, rlstop
-from tarstop.stopping.learned.policy import activations, chance_stopped, include_shares, states
+from tarstop.stopping.learned.rlstop_policy import (
+    activations,
+    chance_stopped,
+    include_shares,
+    states,
+)
 
 
 def policy_file(path, layers):
@@ -62,21 +72,21 @@ def test_the_gradient_is_that_of_the_published_loss():
 
 @pytest.mark.parametrize("end", [20, 60])
 def test_training_learns_to_stop_when_the_includes_end(end):
-    run = FinishedOrder("", 200, np.arange(1, end + 1))
+    order = FinishedOrder("", 200, np.arange(1, end + 1))
 
     def stop(steps):
-        layers = train_policy([run], 0.95, seed=0, steps=steps)
-        return np.argmax(chance_stopped(run.history(), layers) > 0.5) + 1
+        layers = train_policy([order], 0.95, seed=0, steps=steps)
+        return np.argmax(chance_stopped(order.history(), layers) > 0.5) + 1
 
     assert stop(steps=1) < 10
     assert stop(steps=30_000) == pytest.approx(end, rel=0.2)
 
 
-def test_a_trained_file_replays(make_runs, tmp_path):
-    runs = make_runs(8, seed=0)
-    result = calibrate_runs(runs, "RLSTOP", targets=[0.9], steps=2000)
+def test_a_trained_file_replays(make_orders, tmp_path):
+    orders = make_orders(8, seed=0)
+    result = calibrate_orders(orders, "RLSTOP", targets=[0.9], steps=2000)
     result.write(path := tmp_path / "policy.json")
     setting = rlstop.setting(calibration=path, recall_target=0.9)
-    assert setting.was_calibrated_on(runs[0].review)
-    assert all(first_stops(runs, [setting])[:, 0] < [run.n_total for run in runs])
+    assert setting.was_calibrated_on(orders[0].review)
+    assert all(first_stops(orders, [setting])[:, 0] < [order.n_total for order in orders])
     assert result.summary["n_reviews"].item() == 8

@@ -1,6 +1,5 @@
 import json
 import logging
-import math
 
 import numpy as np
 import pytest
@@ -10,32 +9,9 @@ from hypothesis import strategies as st
 from tarstop.evaluate.calibration import FinishedOrder, first_stops
 from tarstop.stopping import History, RuleError, calibrated, cmh, parse_setting, rlstop
 from tarstop.stopping.contract import check_rule
-from tarstop.stopping.learned.label_score import FEATURES, features, lift
 
 AIM = {"recall_target": 0.9, "confidence": 0.9}
 RANKED = [1] * 30 + [0, 0, 1] * 10 + [0] * 240
-
-
-def test_features_of_a_worked_case():
-    # 20 excludes, so ranking starts there; includes at 1 to 4 and at 10 after it; then 20 excludes.
-    labels = [0] * 20 + [1] * 4 + [0] * 5 + [1] + [0] * 20
-    expected = {
-        "cmh": math.log(0.05 - math.log(cmh(labels, 100).p_value)),
-        "found": math.log(6),
-        "late_includes": math.log((1 + 4 + 9 + 16 + 100) / 30**2 + 0.1),
-        "gap": math.log(28 / 80 + 0.005),
-        "progress": 30 / 80,
-        "ranked_share": math.log(0.81),
-    }
-    actual = features(History.of(labels, 100), 0.95)[:, 0]
-    assert dict(zip(FEATURES, actual, strict=True)) == pytest.approx(expected)
-
-
-def test_lift_is_the_likelihood_ratio_of_the_best_window():
-    assert lift(History.of([1] * 5 + [0] * 45, 100)) == pytest.approx(5 * math.log(10))
-    late = History.of([1] * 5 + [0] * 44 + [1], 100)
-    assert lift(late) == pytest.approx(5 * math.log(5 / 0.6) + math.log(1 / 5.4))
-    assert lift(History.of([0] * 45 + [1] * 5, 100)) == 0
 
 
 @given(st.lists(st.booleans(), max_size=120), st.integers(0, 200))
@@ -81,8 +57,8 @@ def test_a_good_ranking_stops_before_cmh_would():
     ],
 )
 def test_an_unlike_history_is_left_to_cmh(file, n_total, positions, aim, reason):
-    run, aim = FinishedOrder("", n_total, np.array(positions)), AIM | aim
-    history = run.history(np.arange(n_total // 2, n_total + 1))
+    order, aim = FinishedOrder("", n_total, np.array(positions)), AIM | aim
+    history = order.history(np.arange(n_total // 2, n_total + 1))
     [outcome] = calibrated.replay(history, [calibrated.setting(calibration=file, **aim)])
     [expected] = cmh.replay(history, [cmh.setting(**aim)])
     assert (outcome.evidence["fallback"] == reason).all()
@@ -91,10 +67,10 @@ def test_an_unlike_history_is_left_to_cmh(file, n_total, positions, aim, reason)
 
 def test_random_orders_nearly_always_stop_where_cmh_does():
     rng = np.random.default_rng(0)
-    runs = [
+    orders = [
         FinishedOrder("", 800, np.sort(rng.choice(800, 50, replace=False)) + 1) for _ in range(200)
     ]
-    own, baseline = (first_stops(runs, [rule.setting()]) for rule in (calibrated, cmh))
+    own, baseline = (first_stops(orders, [rule.setting()]) for rule in (calibrated, cmh))
     assert np.mean(own < baseline) < 0.03
 
 
@@ -135,7 +111,7 @@ def test_a_changed_file_is_another_setting(file):
     [
         ("{", "", "cannot use"),
         ('"CALIBRATED"', '"RLSTOP"', "for the rule RLSTOP"),
-        ('"format": 1', '"format": 0', "another version"),
+        ('"format": 2', '"format": 0', "another version"),
         ('"gap"', '"gaps"', "lacks 'gap'"),
         ('"gap": ', '"gap": NaN, "was": ', "finite number"),
         ('"0.8": ', '"0.8": "high", "0.7": ', "finite number"),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..history import Floats, History, Ints
 from ..parameters import Value
-from .fitted import reviews_in
+from .calibration_files import reviews_in
 
 SLICES = 100
 
@@ -52,7 +52,7 @@ def slice_ends(n_total: int) -> Ints:
 
 
 def include_shares(history: History) -> Floats:
-    """Of each slice that has been screened whole. An empty slice, in a tiny review, has 0."""
+    """The share of includes in each slice that has been screened whole; 0 in an empty one."""
     edges = np.append(0, slice_ends(history.n_total))
     edges = edges[edges <= len(history.labels)]
     return np.diff(history.found[edges]) / np.maximum(np.diff(edges), 1)

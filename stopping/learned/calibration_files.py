@@ -17,8 +17,9 @@ from urllib.parse import quote, unquote
 from ..errors import RuleError
 from ..parameters import Parameter, Value
 
-# Raise it when a statistic changes, so that weights fitted to the old one are refused.
-FORMAT = 1
+# Format 2 holds a forecast of the includes left. Format 1 holds anything else: a policy, another
+# rule's settings, or a weighted score. A change to a feature needs a new format.
+FORMAT_WITHOUT_FORECAST, FORMAT_WITH_FORECAST = 1, 2
 SHIPPED = "shipped"
 _MAX_BYTES = 50_000_000
 
@@ -71,6 +72,7 @@ class FittedFile(Parameter, Generic[F]):
 
 
 def reviews_in(content: Mapping[str, Any]) -> frozenset[str]:
+    """The names and fingerprints of the reviews that a file was made from."""
     reviews = content["reviews"]
     return frozenset(reviews).union(*reviews.values())
 
@@ -93,7 +95,7 @@ def _load(parameter: FittedFile[F], canonical: str) -> F:
         content = json.loads(data)
         if content["rule"] != parameter.key:
             raise ValueError(f"it is for the rule {content['rule']}")
-        if content["format"] != FORMAT:
+        if content["format"] not in (FORMAT_WITHOUT_FORECAST, FORMAT_WITH_FORECAST):
             raise ValueError("another version of tarstop wrote it")
         return parameter.parse(content)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

@@ -4,22 +4,28 @@ The actor and the critic have the same shape, so each layer is a stack of two ma
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.signal import lfilter
 from scipy.special import expit
 
-from ...stopping.learned.policy import (
+from ...stopping.learned.calibration_files import FORMAT_WITHOUT_FORECAST
+from ...stopping.learned.rlstop_policy import (
     SLICES,
     Array,
     activations,
+    chance_stopped,
     include_shares,
     slice_ends,
     states,
 )
-from .runs import FinishedOrder, review_numbers, review_weights
+from .conformal import ScorePeaks
+from .orders import FinishedOrder, folds_of, review_numbers, review_weights
+from .results import Fit
+
+FOLDS = 4
 
 _SIZES = (SLICES, 64, 64, 1)
 _EPISODES = 100
@@ -40,17 +46,42 @@ class Steps(NamedTuple):
     payoff: Array
 
 
+def calibrate_policy(
+    orders: Sequence[FinishedOrder],
+    targets: Sequence[float],
+    confidences: Sequence[float],
+    seed: int,
+    *,
+    steps: int,
+) -> Fit:
+    """The file's policy learns from all reviews, and each fold's test policy from the others."""
+    folds, entries, stops = folds_of(orders, FOLDS, seed), {}, {}
+    for target in targets:
+        held_out_stops = np.empty(len(orders), np.int64)
+        for fold in range(FOLDS):
+            layers = train_policy(list(compress(orders, folds != fold)), target, seed, steps)
+            for index in np.flatnonzero(folds == fold).tolist():
+                peaks = ScorePeaks.of(
+                    np.nan_to_num(chance_stopped(orders[index].history(), layers))
+                )
+                held_out_stops[index] = peaks.first_above(0.5, orders[index].n_total)
+        layers = train_policy(orders, target, seed, steps)
+        entries[str(target)] = {"layers": [layer.tolist() for layer in layers]}
+        stops |= {(target, confidence): held_out_stops for confidence in confidences}
+    return Fit({"format": FORMAT_WITHOUT_FORECAST, "targets": entries}, stops)
+
+
 def train_policy(
-    runs: Sequence[FinishedOrder], target: float, seed: int, steps: int
+    orders: Sequence[FinishedOrder], target: float, seed: int, steps: int
 ) -> list[Array]:
     """The actor's layers, rounded as they are saved."""
     rng = np.random.default_rng(seed)
-    shares = np.array([include_shares(run.history()) for run in runs], np.float32)
-    rewards = np.array([slice_rewards(run, target) for run in runs])
-    chances = review_weights(review_numbers(runs))
+    shares = np.array([include_shares(order.history()) for order in orders], np.float32)
+    rewards = np.array([slice_rewards(order, target) for order in orders])
+    chances = review_weights(review_numbers(orders))
     network, taken = _Network(rng), 0
     while taken < steps:
-        drawn = rng.choice(len(runs), _EPISODES, p=chances / chances.sum())
+        drawn = rng.choice(len(orders), _EPISODES, p=chances / chances.sum())
         played = _play(network.layers, shares[drawn], rewards[drawn], rng)
         n_steps = len(played.state)
         for _ in range(_EPOCHS):
@@ -61,15 +92,15 @@ def train_policy(
     return [layer[0].astype(float).round(3) for layer in network.layers]
 
 
-def slice_rewards(run: FinishedOrder, target: float) -> Array:
+def slice_rewards(order: FinishedOrder, target: float) -> Array:
     """What screening each slice earns: from 1 down to the optimal stop, then down to -1."""
-    best = slice_ends(run.n_total).searchsorted(run.n_optimal(target)) + 1
+    best = slice_ends(order.n_total).searchsorted(order.n_optimal(target)) + 1
     t = np.arange(1, SLICES + 1)
     return np.where(t <= best, 1 - (t - 1) / best, (best - t) / max(SLICES - best, 1))
 
 
 def gradient(layers: Sequence[Array], steps: Steps) -> list[Array]:
-    """Of the clipped policy loss, less the entropy bonus, plus the critic's squared error."""
+    """The slopes of the clipped policy loss, less the entropy bonus, plus the critic's error."""
     *inputs, outputs = activations(layers, steps.state)
     log_odds, value = outputs[..., 0]
     p = expit(log_odds)

@@ -1,0 +1,174 @@
+"""Calibrates FORECAST and CALIBRATED, which differ only in whether the orders have signals.
+
+The file's forecast is fitted to all reviews. Its thresholds come from scores out of fold: each
+order is scored by a forecast that never saw its review.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import compress, product
+from typing import Any
+
+import numpy as np
+
+from ...data.errors import InputError
+from ...stopping import History
+from ...stopping.history import Floats, Ints
+from ...stopping.learned.calibration import Aim
+from ...stopping.learned.calibration_files import FORMAT_WITH_FORECAST
+from ...stopping.learned.fallback import fallback_p_values, has_ground
+from ...stopping.learned.features import FOR_SHAPE
+from ...stopping.learned.includes_left import Forecaster, features_of
+from ...stopping.learned.limits import FEWEST_FOUND, Limits, Setups, can_estimate
+from ...stopping.learned.records_to_screen import PARTS, features_with
+from ...stopping.statistics.urns import rejects
+from .conformal import ConformalThreshold, ScorePeaks
+from .orders import FinishedOrder, folds_of, review_numbers, review_weights
+from .regression import Examples, negative_binomial, quantile_regression
+from .results import Fit
+
+_FOLDS = 8
+# An order gives an example at each of these shares of its records. Early on, more changes.
+_EXAMPLES_AT = (np.arange(1, 49) / 49) ** 1.5
+# Examples from before this recall count for less, since no stop is decided there.
+_EARLY_RECALL, _EARLY_WEIGHT = 0.7, 0.2
+# So that a rule never stops where a miss is the likelier outcome, however easy its reviews were.
+_LOWEST_THRESHOLD = 0.0
+# A stop by CMH is rated just above this score. A threshold below it leaves CMH as it is, and a
+# higher one also asks more of CMH, which on random orders misses too often.
+_CMH_SCORE, _CMH_SCALE = 7.0, 0.2
+
+
+def calibrate_forecast(
+    orders: Sequence[FinishedOrder],
+    targets: Sequence[float],
+    confidences: Sequence[float],
+    seed: int,
+) -> Fit:
+    weights, folds = review_weights(review_numbers(orders)), folds_of(orders, _FOLDS, seed)
+    examples = [_examples(order, weight) for order, weight in zip(orders, weights, strict=True)]
+    by_fold = {
+        fold: _forecaster(
+            list(compress(orders, folds != fold)), list(compress(examples, folds != fold))
+        )
+        for fold in np.unique(folds)
+    }
+    peaks: dict[Aim, list[ScorePeaks]] = {aim: [] for aim in product(targets, confidences)}
+    for order, fold in zip(orders, folds, strict=True):
+        for aim, scores in _scores(by_fold[fold], order.history(), targets, confidences).items():
+            peaks[aim].append(ScorePeaks.of(scores))
+
+    forecaster, entries, stops = _forecaster(orders, examples), {}, {}
+    for target in targets:
+        entry = entries[str(target)] = {"thresholds": {}, "cmh_confidences": {}}
+        for confidence in confidences:
+            aim, level = (target, confidence), str(confidence)
+            conformal = ConformalThreshold(orders, peaks[aim], target, _LOWEST_THRESHOLD)
+            stops[aim] = conformal.held_out_stops(confidence)
+            # Rounded up, so that neither saving nor floating point can lower it.
+            threshold = math.ceil(conformal.at(confidence) * 1e4 + 0.01) / 1e4
+            entry["thresholds"][level] = threshold
+            if threshold > _CMH_SCORE:
+                lowered = math.exp((_CMH_SCORE - threshold) / _CMH_SCALE)
+                entry["cmh_confidences"][level] = 1 - (1 - confidence) * lowered
+            if forecaster.limits.setups:
+                parts = [
+                    _examples_of_work(by_fold[fold], order, own, weight, target, threshold)
+                    for order, fold, own, weight in zip(
+                        orders, folds, peaks[aim], weights, strict=True
+                    )
+                ]
+                entry.setdefault("records_to_screen", {})[level] = _range_of_work(parts, confidence)
+    content = {"format": FORMAT_WITH_FORECAST, "forecaster": asdict(forecaster), "targets": entries}
+    return Fit(content, stops)
+
+
+def _sampled(order: FinishedOrder) -> History:
+    return order.history(np.ceil(_EXAMPLES_AT * order.n_total).astype(np.int64))
+
+
+def _examples(order: FinishedOrder, weight: float) -> Examples:
+    """The includes left at some points of an order."""
+    history = _sampled(order)
+    features, n_included = features_of(history), len(order.positions)
+    used = (history.n_found >= FEWEST_FOUND) & np.isfinite(list(features.values())).all(axis=0)
+    n_found = history.n_found[used]
+    weights = weight * np.where(n_found < _EARLY_RECALL * n_included, _EARLY_WEIGHT, 1)
+    return Examples({name: x[used] for name, x in features.items()}, n_included - n_found, weights)
+
+
+def _forecaster(orders: Sequence[FinishedOrder], parts: Sequence[Examples]) -> Forecaster:
+    examples = Examples.joined(parts)
+    if not len(examples.outcomes):
+        raise InputError(
+            f"Too few of these reviews have {FEWEST_FOUND} or more includes to learn from."
+            " Add larger reviews."
+        )
+    return Forecaster(*negative_binomial(examples, FOR_SHAPE), _limits(orders))
+
+
+def _limits(orders: Sequence[FinishedOrder]) -> Limits:
+    """From three quarters of the least to twice the most. Setups get no such margin."""
+    sizes = [order.n_total for order in orders]
+    includes = [len(order.positions) for order in orders]
+    n_found = max(min(includes) * 3 // 4, FEWEST_FOUND), 2 * max(includes)
+    setups = None
+    if signals := [order.signals for order in orders if order.signals is not None]:
+        rankers = {name for each in signals for names in each.rankers for name in names.split(",")}
+
+        def most(columns: Sequence[Any]) -> int:
+            return int(np.nanmax(np.concatenate(columns), initial=0))
+
+        setups = Setups(
+            tuple(sorted(rankers)),
+            n_known_includes=most([each.column("n_known_includes") for each in signals]),
+            n_known_excludes=most([each.column("n_known_excludes") for each in signals]),
+            batch=most([np.diff(each.n_seen) for each in signals]),
+        )
+    return Limits((min(sizes) * 3 // 4, 2 * max(sizes)), n_found, setups)
+
+
+def _scores(
+    forecaster: Forecaster, history: History, targets: Sequence[float], confidences: Sequence[float]
+) -> dict[Aim, Floats]:
+    """For each aim, the score after every record, with the fallback's stops on the same scale."""
+    falls_back, scores = forecaster.fallback(history) > 0, {}
+    for target in targets:
+        own, p_values = forecaster.score(history, target), fallback_p_values(history, target)
+        for confidence in confidences:
+            by_cmh = has_ground(
+                history, target, confidence, falls_back & rejects(p_values, confidence)
+            )
+            lead = np.log((1 - confidence) / np.maximum(p_values, 1e-300))
+            rating = np.where(by_cmh, _CMH_SCORE + _CMH_SCALE * lead, -np.inf)
+            scores[target, confidence] = np.where(falls_back, rating, own)
+    return scores
+
+
+def _examples_of_work(
+    forecaster: Forecaster,
+    order: FinishedOrder,
+    peaks: ScorePeaks,
+    weight: float,
+    target: float,
+    threshold: float,
+) -> Examples:
+    """The logarithm of the records until the stop, at some points before it."""
+    n_stop = peaks.first_above(threshold, order.n_total)
+    n_seen: Ints = np.linspace(0, n_stop - 1, len(_EXAMPLES_AT) // 2).astype(np.int64)
+    history = order.history(n_seen)
+    used = can_estimate(forecaster.fallback(history))
+    features = features_with(history, threshold - forecaster.score(history, target))
+    outcomes = np.log(n_stop - n_seen[used])
+    return Examples(
+        {name: x[used] for name, x in features.items()}, outcomes, np.full(len(outcomes), weight)
+    )
+
+
+def _range_of_work(parts: Sequence[Examples], confidence: float) -> dict[str, Any]:
+    examples, tail = Examples.joined(parts), (1 - confidence) / 2
+    if not len(examples.outcomes):
+        raise InputError("These rankings show too little lift for FORECAST to learn from.")
+    levels = zip(PARTS, (tail, 0.5, 1 - tail), strict=True)
+    return {part: quantile_regression(examples, level) for part, level in levels}

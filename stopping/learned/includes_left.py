@@ -1,0 +1,89 @@
+"""The forecast of the includes left, and the score that FORECAST and CALIBRATED stop on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc, logit, nbdtrik
+
+from ..history import Floats, History, Ints, shared
+from ..statistics.urns import fewest_missing
+from .features import Features, Weights, label_features, signal_features, weighted_sum
+from .limits import Limits
+
+LOG_MEANS, LOG_SHAPES = (-20, 20), (-4, 5)
+# A miss by more than this much recall is a bad one, and must be so many times less likely.
+BAD_MISS, BAD_MISS_WEIGHT = 0.1, 30
+_TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class IncludesLeft:
+    """At each checkpoint, a negative binomial distribution that is capped at `n_unscreened`.
+
+    Its variance is `mean + mean**2 / shape`.
+    """
+
+    mean: Floats
+    shape: Floats
+    n_unscreened: Ints
+
+    def chance_of_at_least(self, count: Ints) -> Floats:
+        chance = betainc(count, self.shape, self.mean / (self.mean + self.shape))
+        return np.where(count > self.n_unscreened, 0, chance)
+
+    def quantile(self, level: float) -> Floats:
+        """The smallest count that is not exceeded with at least this probability."""
+        success = self.shape / (self.mean + self.shape)
+        counts = np.where(np.isnan(success), np.nan, 0)
+        # SciPy's search is slow, and fails where the answer is 0.
+        at = success**self.shape < level
+        counts[at] = np.ceil(nbdtrik(level, self.shape[at], success[at]))
+        return np.minimum(counts, self.n_unscreened)
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """Weights for the logarithms of the distribution's mean and shape, and where they apply."""
+
+    mean: Weights
+    shape: Weights
+    limits: Limits
+
+    def fallback(self, history: History) -> Ints:
+        return self.limits.fallback(history)
+
+    def includes_left(self, history: History) -> IncludesLeft:
+        features = features_of(history)
+        return IncludesLeft(
+            np.exp(weighted_sum(self.mean, features).clip(*LOG_MEANS)),
+            np.exp(weighted_sum(self.shape, features).clip(*LOG_SHAPES)),
+            history.n_total - history.n_seen,
+        )
+
+    def score(self, history: History, recall_target: float) -> Floats:
+        """Minus the log odds of missing the target, less two penalties. Higher is safer.
+
+        Where many includes may be missed, a risk falls quickly with a little more screening, so it
+        must be smaller. Where few have been found, a bad miss must be unlikely too.
+        """
+        left, missing = self.includes_left(history), fewest_missing(history.n_found, recall_target)
+        bad_recall = max(recall_target - BAD_MISS, recall_target / 2)
+        bad_risk = left.chance_of_at_least(fewest_missing(history.n_found, bad_recall))
+        log_odds = logit(left.chance_of_at_least(missing).clip(_TINY, 1 - _TINY))
+        return -np.maximum(
+            log_odds + np.log(missing) / 4, np.log(BAD_MISS_WEIGHT * bad_risk + _TINY)
+        )
+
+
+def at_constant_rate(history: History) -> IncludesLeft:
+    """What would be left if the ranking were useless, so that includes went on as they have."""
+    n_unscreened, shape = history.n_total - history.n_seen, history.n_found + 1.0
+    return IncludesLeft(shape * n_unscreened / np.maximum(history.n_seen, 1), shape, n_unscreened)
+
+
+@shared
+def features_of(history: History) -> Features:
+    """Those from the labels, and those from the signals if the rule was given any."""
+    if "signals" in history.inputs:
+        return {**label_features(history), **signal_features(history)}
+    return label_features(history)

@@ -1,0 +1,190 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tarstop.data.synthetic import synthetic_review
+from tarstop.evaluate.calibration import FinishedOrder, calibrate_orders, first_stops
+from tarstop.evaluate.histories import history_of
+from tarstop.rankings.protocols.live import Live
+from tarstop.rankings.simulation import Simulation
+from tarstop.stopping import History, RuleError, cmh, forecast, verdict
+from tarstop.stopping.designs import Signals
+from tarstop.stopping.learned.limits import FALLBACKS, Fallback
+
+ESTIMATES = ("left", "recall", "to_screen")
+LABELS = [1] * 30 + [0, 0, 1] * 10 + [0] * 440
+
+
+def rounds(n_seen, n_total, every=25, **changes):
+    """Those of a model that finds every held-out include again."""
+    params = {"model": "svm", "features": "tfidf,topics", "n_pool": n_total}
+    params |= {"n_known_includes": 3, "n_known_excludes": 0}
+    params |= {"missed_sharp": 0.05, "missed_soft": 1.0, "expected_left": 0.5}
+    return [(n, params | changes) for n in range(0, n_seen + 1, every)]
+
+
+def decide(labels=LABELS, n_total=2000, signals=None, **params):
+    signals = rounds(len(labels), n_total) if signals is None else signals
+    return forecast(labels, n_total, signals=signals, **params)
+
+
+@pytest.fixture(scope="module")
+def trace():
+    return Simulation(synthetic_review(2000, 0.05, seed=1), Live()).run()
+
+
+def test_a_simulation_stops_at_the_target_and_before_cmh(trace):
+    history = history_of(trace, every=15)
+    checkpoints = forecast.checkpoints(history)
+    assert set(checkpoints) == {*history.n_seen, *(r.n_seen for r in trace.rounds)} - {0}
+    [own] = forecast.replay(history, [forecast.setting()], checkpoints)
+    [baseline] = cmh.replay(history, [cmh.setting()], checkpoints)
+    first = own.stop.argmax()
+    assert own.evidence["fallback"][first] == 0
+    assert history.found[checkpoints[first]] >= 0.95 * trace.labels.sum()
+    assert checkpoints[first] < checkpoints[baseline.stop.argmax()]
+
+    n = int(checkpoints[first])
+    signals = [(r.n_seen, r.params) for r in trace.rounds if r.n_seen <= n]
+    live = forecast(trace.labels[:n], len(trace.labels), signals=signals)
+    assert live.stop and live.score == pytest.approx(own.score[first])
+
+
+def test_estimates_are_ordered_and_possible_from_the_first_batches_on(trace):
+    history = history_of(trace, every=5)
+    [outcome] = forecast.replay(history, [forecast.setting()])
+    n_unscreened, known = history.n_total - history.n_seen, ~np.isnan(outcome.evidence["left"])
+    assert known[history.n_seen >= 100].all() and not known[0]
+    for name, most in zip(ESTIMATES, (n_unscreened, 1, n_unscreened), strict=True):
+        ends = [outcome.evidence[name + end] for end in ("_lower", "", "_upper")]
+        steps = np.diff([np.zeros(len(known)), *ends, np.broadcast_to(most, len(known))], axis=0)
+        assert (steps[:, known] >= 0).all()
+    evidence, total = outcome.evidence, trace.labels.sum()
+    assert np.mean(((evidence["lower"] <= total) & (total <= evidence["upper"]))[known]) > 0.9
+    assert evidence["recall_lower"][known] == pytest.approx(
+        (history.n_found / evidence["upper"])[known]
+    )
+    assert ((evidence["to_screen"] == 0) == outcome.stop).all()
+
+
+def test_includes_that_the_model_would_have_missed_hold_back_a_stop():
+    easy = decide()
+    hard = decide(signals=rounds(500, 2000, missed_sharp=20, missed_soft=20))
+    assert (easy.stop, hard.stop, hard.fallback) == (True, False, 0)
+    assert hard.risk > 3 * easy.risk and hard.left_upper > easy.left_upper
+
+
+@pytest.mark.parametrize(
+    ("reason", "n_total", "changes", "params"),
+    [
+        (Fallback.AIM, 2000, {}, {"recall_target": 0.97}),
+        (Fallback.AIM, 2000, {}, {"confidence": 0.99}),
+        (Fallback.SIZE, 30_000, {}, {}),
+        (Fallback.SIZE, 150, {}, {}),
+        (Fallback.RANKER, 2000, {"model": "logistic"}, {}),
+        (Fallback.RANKER, 2000, {"features": "tfidf,topics=3"}, {}),
+        (Fallback.RANKER, 2000, {"features": "embeddings:other/model"}, {}),
+        (Fallback.KNOWN, 2000, {"n_known_includes": 200}, {}),
+        (Fallback.KNOWN, 2000, {"n_known_excludes": 2000}, {}),
+        (Fallback.BATCH, 2000, {"every": 400}, {}),
+        (Fallback.SIGNALS, 2000, {"missed_sharp": np.nan}, {}),
+    ],
+)
+def test_outside_the_limits_cmh_decides_and_says_so(reason, n_total, changes, params):
+    labels = (LABELS + [0] * n_total)[: n_total - 1]
+    checkpoints = np.linspace(n_total // 3, n_total - 1, 40).astype(int)
+    signals = rounds(len(labels), n_total, **changes)
+    history = History.of(labels, n_total, checkpoints=checkpoints, signals=signals)
+    [own], [expected] = (rule.replay(history, [rule.setting(**params)]) for rule in (forecast, cmh))
+    assert (own.evidence["fallback"] == reason).all() and reason in FALLBACKS
+    assert (own.stop == expected.stop).all() and own.stop.any() and not own.stop.all()
+    assert np.isnan(own.evidence["left"]).all() != (reason == Fallback.AIM)
+
+
+def test_with_few_includes_or_no_rounds_cmh_decides():
+    assert decide([1] * 5 + [0] * 900).fallback == Fallback.INCLUDES
+    assert decide(signals=[]).fallback == Fallback.SIGNALS
+    assert decide([], signals=[]).left is None
+
+
+def test_a_large_batch_counts_until_as_many_again_are_screened():
+    signals = [(n, params) for n, params in rounds(1000, 2000) if not 50 < n < 450]
+    for n, reason in ((400, Fallback.BATCH), (875, Fallback.BATCH), (900, 0)):
+        so_far = [pair for pair in signals if pair[0] <= n]
+        assert decide((LABELS + [0] * 500)[:n], signals=so_far).fallback == reason
+
+
+def test_after_an_addition_only_the_records_since_count():
+    before = rounds(475, 1500)
+    assert decide(n_total=1500, signals=before).stop
+    unranked = decide(n_total=2000, signals=before)
+    assert (unranked.stop, unranked.fallback, unranked.p_value) == (False, Fallback.ADDITION, 1)
+    for n in (500, 1400, 1700):
+        labels, since = LABELS + [0] * (n - 500), rounds(n, 2000)[20:]
+        decision = decide(labels, signals=before + since)
+        expected = verdict(labels, 2000, added_after=500)
+        assert decision.p_value == pytest.approx(expected.p_value)
+        assert (decision.fallback, decision.left) == (Fallback.ADDITION, None)
+        assert decision.stop <= expected.rule_stops
+
+
+def test_random_orders_get_no_wrong_stop_where_cmh_gives_many():
+    rng, signals = np.random.default_rng(0), Signals.of(rounds(600, 600))
+    positions = (np.sort(rng.choice(600, 80, replace=False)) + 1 for _ in range(60))
+    orders = [FinishedOrder("", 600, each, signals=signals) for each in positions]
+    optimal = [order.n_optimal(0.8) for order in orders]
+    own, baseline = (
+        np.mean(first_stops(orders, [rule.setting(recall_target=0.8)])[:, 0] < optimal)
+        for rule in (forecast, cmh)
+    )
+    assert own <= 0.05 < baseline
+
+
+def test_while_a_ranking_may_be_useless_the_interval_allows_for_that():
+    decision = decide(([0] * 9 + [1]) * 30)
+    assert decision.fallback == Fallback.LIFT
+    assert decision.left_upper > 170 and decision.to_screen_upper == 1700
+
+
+@pytest.mark.parametrize(
+    ("signals", "message"),
+    [
+        (None, "needs signals"),
+        ([1, 2], "pairs"),
+        ([(0, {"missed_soft": "many"})], "pairs"),
+        ([(600, {})], "from 0 to 500"),
+        ([(50, {}), (25, {})], "oldest first"),
+        ([(0, {"missed_soft": -1})], "negative"),
+    ],
+)
+def test_bad_signals_are_named(signals, message):
+    with pytest.raises(RuleError, match=message):
+        forecast(LABELS, 2000, signals=signals)
+
+
+def test_an_own_calibration_has_its_own_limits(orders, tmp_path):
+    def with_signals(order):
+        return replace(
+            order, signals=Signals.of(rounds(order.n_total, order.n_total, model="mine"))
+        )
+
+    live = list(map(with_signals, orders))
+    result = calibrate_orders(live, "FORECAST", targets=[0.9], confidences=[0.8])
+    result.write(path := tmp_path / "mine.json")
+    aim = {"calibration": path, "recall_target": 0.9, "confidence": 0.8}
+    stops = first_stops(live, [forecast.setting(**aim)])[:, 0]
+    assert np.mean(stops >= [order.n_optimal(0.9) for order in live]) == pytest.approx(
+        0.82, abs=0.06
+    )
+    assert result.summary["ratio"].item() < 0.7
+    assert decide(n_total=800, signals=rounds(500, 800, model="mine"), **aim).fallback == 0
+    assert decide(n_total=800, **aim).fallback == Fallback.RANKER
+
+
+def test_it_imports_nothing_heavy():
+    code = "import sys; from tarstop.stopping import forecast; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"numba", "polars", "sklearn", "scipy.stats", "scipy.optimize"}

@@ -22,9 +22,11 @@ _MOST_ROWS = 1_048_575
 _MOST_CHARACTERS = 32_767
 _MOST_LINKS = 65_530
 _MOST_DIGITS = 15
+_MOST_POINTS = 409
 
 _CUT = " [cut short]"
 _DOI = re.compile(r"10\.\d{4,9}/\S{1,200}")
+_POINTS_PER_LINE = 15
 _USUAL_WIDTH = 14
 _WIDTHS = {"title": 45, "abstract": 100, "authors": 25, "journal": 22, "doi": 25, "note": 30}
 
@@ -50,10 +52,13 @@ def write_workbook(
         sheet = book.add_worksheet("records")
         header = book.add_format({"bold": True, "bg_color": "#E8EDF2", "bottom": 1})
         # Without the text format, Excel turns an edited "1-5" into a date and "=x" into a formula.
-        text = book.add_format({"valign": "top", "num_format": "@"})
-        wrapped = book.add_format({"valign": "top", "text_wrap": True})
-        link = book.add_format({"valign": "top", "font_color": "#0563C1", "underline": 1})
-        number = book.add_format({"valign": "top"})
+        cell = {"valign": "top", "bottom": 1, "bottom_color": "#C8CED6"}
+        text = book.add_format(cell | {"num_format": "@"})
+        wrapped = book.add_format(cell | {"text_wrap": True})
+        link = book.add_format(cell | {"font_color": "#0563C1", "underline": 1})
+        number = book.add_format(cell)
+        for row, height in enumerate(_row_heights(frame, widths), 1):
+            sheet.set_row(row, height)
         for index, column in enumerate(frame):
             name = column.name
             style = wrapped if name in widths else text
@@ -73,6 +78,17 @@ def write_workbook(
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, frame.height, max(frame.width - 1, 0))
     path.write_bytes(content.getvalue())
+
+
+def _row_heights(frame: pl.DataFrame, widths: Mapping[str, float]) -> list[int]:
+    """Heights in points that fit the wrapped text, since LibreOffice does not work them out."""
+    n_lines = [pl.repeat(1, pl.len())]
+    for name in widths.keys() & frame.columns:
+        text = pl.col(name).cast(pl.String)
+        length = (text.str.len_chars() + text.str.len_bytes()) / 2  # Chinese is twice as wide
+        n_lines.append((length / widths[name]).ceil() + text.str.count_matches("\n"))
+    heights = _POINTS_PER_LINE * pl.max_horizontal(n_lines) + _POINTS_PER_LINE // 2
+    return frame.select(heights.clip(upper_bound=_MOST_POINTS).cast(pl.Int32)).to_series().to_list()
 
 
 def _write_cell(sheet: Worksheet, row: int, column: int, value: Any, style: Any) -> None:

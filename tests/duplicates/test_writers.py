@@ -38,6 +38,13 @@ def test_a_workbook_has_links_choices_and_cells_that_fit(tmp_path, caplog):
     assert (sheet.freeze_panes, sheet.data_validations.dataValidation[0].sqref) == ("A2", "C2:C3")
 
 
+def test_rows_are_high_enough_for_their_text(tmp_path):
+    frame = pl.DataFrame({"abstract": [None, "x" * 950, "x" * 20_000]})
+    write_workbook(frame, tmp_path / "a.xlsx", widths={"abstract": 100})
+    rows = openpyxl.load_workbook(tmp_path / "a.xlsx").active.row_dimensions
+    assert [rows[row].height for row in (2, 3, 4)] == pytest.approx([22, 157, 409], abs=0.5)
+
+
 @settings(max_examples=40)
 @given(st.lists(LINES.map(lambda text: f"x{text}"), min_size=1, max_size=4))
 def test_any_text_comes_back_from_ris(tmp_path_factory, texts):

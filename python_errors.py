@@ -59,6 +59,7 @@ def _argument(option: str, arguments: set[str]) -> str:
     name = option.replace("-", "_")
     if name == "no_tune":
         return "`tune=False`"
+    name = name.replace("ignore_", "ignored_")
     reading = {field.name for field in dataclasses.fields(ReadOptions)}
     for spelling in (name, f"{name}s", f"n_{name}"):
         if spelling in arguments:

@@ -39,26 +39,29 @@ def _faults(part: pl.DataFrame, total: int | None) -> list[str]:
     def which(rows: pl.DataFrame) -> str:
         return _some(rows["position"]) if ids.has_nulls() else listed(rows["record_id"], 5)
 
-    if (unplaced := part.filter(pl.col("position").is_null())).height:
+    if len(positions) < part.height:
+        unplaced = part.filter(pl.col("position").is_null())
         examples = "" if ids.has_nulls() else f" ({which(unplaced)})"
         faults.append(f"gives no position to {unplaced.height} of its records{examples}")
-    if len(repeated := positions.filter(~positions.is_first_distinct()).unique()):
+    places = positions.to_numpy()
+    if len(repeated := np.unique(places[1:][np.diff(places) == 0])):
         faults.append(
-            f"repeats position {_some(repeated.sort())} "
+            f"repeats position {_some(repeated)} "
             "(a protocol or repeat column keeps several orders apart)"
         )
-    edges = np.r_[0, positions.to_numpy()]
+    edges = np.append(0, places)
     if len(jumps := np.flatnonzero(np.diff(edges) > 1)):
         spans = zip(edges[jumps] + 1, edges[jumps + 1] - 1, strict=True)
         faults.append(f"is missing position {_some(a if a == b else f'{a}-{b}' for a, b in spans)}")
-    if (unlabelled := part.filter(pl.col("label").is_null())).height:
+    if part["label"].has_nulls():
+        unlabelled = part.filter(pl.col("label").is_null())
         where = "position " if ids.has_nulls() else ""
         faults.append(
             f"has no label for {unlabelled.height} of its records ({where}{which(unlabelled)})"
         )
     if 0 < ids.null_count() < len(ids):
         faults.append(f"has no record_id at position {which(part.filter(ids.is_null()))}")
-    elif len(twice := ids.filter(~ids.is_first_distinct()).drop_nulls()):
+    elif ids.count() and len(twice := ids.filter(~ids.is_first_distinct())):
         faults.append(f"has record {listed(twice, 5)} more than once")
     stated = {total, *part["n_total"].unique()} - {None, part.height}
     faults += [f"has {part.height} records, not the stated {n}" for n in sorted(stated)[:1]]

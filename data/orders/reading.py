@@ -2,8 +2,10 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from .. import trec
@@ -61,7 +63,7 @@ def read_orders(
             rows = rows.with_columns(protocol=pl.lit(protocol))
         parts = rows.sort(*_ONE_ORDER, "position", nulls_last=True).partition_by(_ONE_ORDER)
         complete = complete_orders(parts, total, skip_incomplete)
-        orders = [_order(part, path.name) for part in complete if _has_includes(part)]
+        orders = list(_orders(filter(_has_includes, complete), path.name))
         if not orders:
             raise InputError("no order has an include, so recall is undefined. Check the labels.")
     if withdrawn := sorted(WITHDRAWN.intersection(review.name for review, _ in orders)):
@@ -82,18 +84,26 @@ def _has_includes(part: pl.DataFrame) -> bool:
     return found
 
 
-def _order(part: pl.DataFrame, source: str) -> ImportedOrder:
+def _orders(parts: Iterable[pl.DataFrame], source: str) -> Iterator[ImportedOrder]:
     """Records are sorted by id, or else includes first, so that all orders share one review."""
-    name, protocol, repeat = part.select("review", "protocol", "repeat").row(0)
-    records = (
-        part.select("record_id", "label", title=None, abstract=None)
-        .with_row_index("step")
-        .sort("record_id", "label", descending=[False, True], maintain_order=True)
-    )
-    if trec.is_clef(name):
-        records = records.with_columns(pmid=pl.col("record_id").str.extract(r"^(\d+)$"))
-    n_random = int(part["is_random"].cum_min().sum())
-    if n_late := int(part["is_random"].sum()) - n_random:
-        log.warning("%s: %d random draws after the start count as ranked.", title_of(part), n_late)
-    review = Review(name, records, source)
-    return review, Trace.imported(review, records["step"].arg_sort(), protocol, repeat, n_random)
+    review = None
+    for part in parts:
+        name, protocol, repeat = (part[column][0] for column in ("review", "protocol", "repeat"))
+        ids, labels = part["record_id"], part["label"]
+        steps = ids.arg_sort() if ids.count() else np.argsort(-labels.to_numpy(), kind="stable")
+        ids, labels = ids[steps], labels[steps]
+        if not (review and review.name == name and _has_records(review, ids, labels)):
+            records = pl.DataFrame([ids, labels]).with_columns(title=None, abstract=None)
+            if trec.is_clef(name):
+                records = records.with_columns(pmid=pl.col("record_id").str.extract(r"^(\d+)$"))
+            review = Review(name, records, source)
+        n_random = int(part["is_random"].cum_min().sum())
+        if n_late := int(part["is_random"].sum()) - n_random:
+            log.warning(
+                "%s: %d random draws after the start count as ranked.", title_of(part), n_late
+            )
+        yield review, Trace.imported(review, np.argsort(steps), protocol, repeat, n_random)
+
+
+def _has_records(review: Review, ids: pl.Series, labels: pl.Series) -> bool:
+    return review.records["label"].equals(labels) and review.records["record_id"].equals(ids)

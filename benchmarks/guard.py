@@ -110,11 +110,12 @@ def on_sheets(n_sheets: int) -> tuple[str, int]:
     with tempfile.TemporaryDirectory() as folder:
         wrong = sheets.tally(seeds, False, Path(folder))
         right = sheets.tally(seeds[: n_sheets // 3], True, Path(folder))
+    n_right = n_sheets // 3
     rows = [
         {
             "The check is told": told,
             "Wrong STOPs": f"{wrong[told, 'stop']} of {n_sheets}",
-            "Right STOPs allowed": f"{right[told, 'stop'] / (n_sheets // 3):.0%} of {n_sheets // 3}",
+            "Right STOPs allowed": f"{right[told, 'stop'] / n_right:.0%} of {n_right}",
         }
         for told in dict.fromkeys(told for told, _ in wrong)
     ]
@@ -126,7 +127,7 @@ def named(forms: list) -> str:
 
 
 if __name__ == "__main__":
-    repeats, n_sheets = map(int, sys.argv[1:] or (200, 450))
+    repeats, n_sheets = map(int, sys.argv[1:] or (200, 360))
     orders = real_orders()
     table, n_combinations = on_sheets(n_sheets)
     page = f"""
@@ -149,14 +150,14 @@ have only dates or numbers need the number screened too.
 - Habits: {named(sheets.HABITS)}.
 
 Real rankings can look suspiciously good. So each real order (below) that may stop before its end
-was saved at that point as a shuffled sheet with evenly spaced times. Given `--total`, the check said
-STOP on {as_sheets(orders)}.
+was saved at that point as a shuffled sheet with evenly spaced times. Given `--total`, the check
+said STOP on {as_sheets(orders)}.
 
 ## The guard on random orders
 
 Each cell is the share of {repeats} random orders that stopped below the target, when checked every
-{EVERY} records at 95% confidence. In brackets is the share for CMH without the guard. Known includes
-come before the random order, are not marked, and count towards recall.
+{EVERY} records at 95% confidence. In brackets is the share for CMH without the guard. Known
+includes come before the random order, are not marked, and count towards recall.
 
 {on_random_orders(repeats)}
 

@@ -96,7 +96,7 @@ def _panel(
         "width": 280,
         "height": 240,
         "data": {"values": points},
-        "mark": "line",
+        "mark": {"type": "line", "strokeJoin": "round"},
         "encoding": {
             "x": {
                 "field": "x",

@@ -35,7 +35,7 @@ class Stated:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if value is not None:
-                if isinstance(value, Real) and value > MAX_RECORDS:
+                if isinstance(value, Real) and float(value) > MAX_RECORDS:
                     raise InputError(f"{name} is above the limit of {MAX_RECORDS:,} records.")
                 object.__setattr__(self, name, count(name, value, MAX_RECORDS))
 

@@ -183,7 +183,7 @@ def _is_sorted_within_blocks(inquiry: Inquiry, rows: Ints) -> bool:
     is_include = inquiry.marks[rows] != EXCLUDE
     blockings = [_blocks(column)[rows] for column in inquiry.other_columns]
     if inquiry.records.order.kind == "times":
-        blockings.append(inquiry.when[rows] // DAY)
+        blockings.append((inquiry.when[rows] // DAY).astype(np.int64))
     follows_exclude = np.flatnonzero(is_include[1:] & ~is_include[:-1]) + 1
     for blocks in blockings:
         starts, sizes = runs(blocks)

@@ -23,7 +23,7 @@ def merge_rows_of_one_record(inquiry: Inquiry) -> None:
     if keys is None:
         return
     n_rows = inquiry.is_record.sum()
-    inquiry.n_votes = np.bincount(keys, is_screened)[keys]
+    inquiry.n_votes = np.bincount(keys, is_screened)[keys].astype(np.float64)
     merge(inquiry, keys)
     if n_merged := n_rows - inquiry.is_record.sum():
         inquiry.remarks.notes.append(f"Rows that hold a further vote on a record: {n_merged}.")

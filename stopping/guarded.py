@@ -19,6 +19,8 @@ from .so_far import INCLUDE, UNRESOLVED, ScreeningSoFar
 from .statistics.urns import fewest_missing, p_values, rejects
 
 _RECALL_STEPS = 1000
+# With more unresolved records than this, the outlook depends on them and not on the next excludes.
+_MOST_UNRESOLVED_FOR_OUTLOOK = 1000
 _WEAKEST_FIRST: list[Ground | None] = [None, "bound", "lift", "certain"]
 
 
@@ -30,7 +32,7 @@ class Answer:
     - `recall_lower`: the recall that can be claimed; None if there is no include, or if no record
       is left unscreened
     - `n_more_excludes`: how many more in a row would allow stopping; None for a rule that also
-      needs a model's scores
+      needs a model's scores, and while over 1,000 records are unresolved
     - `ground`: why it may stop: the target is `certain`, the order shows `lift`, or a `bound` that
       is valid at all times allows it
     - `rule_stops` and `evidence`: what the rule says without the guard, and its own figures
@@ -173,6 +175,8 @@ class GuardedRule:
     def excludes_needed(self, readings: Sequence[ScreeningSoFar]) -> int | None:
         """How many more in a row would allow stopping. At worst, that is all that are left."""
         if set(self.setting.rule.needs) - {"n_random"}:
+            return None
+        if readings[0].n_unresolved > _MOST_UNRESOLVED_FOR_OUTLOOK:
             return None
 
         def first(holds: Callable[[ScreeningSoFar], object], start: int) -> int:

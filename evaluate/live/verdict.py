@@ -9,8 +9,8 @@ class Verdict:
     - `p_value`: for "recall is below the target"; CMH's if the chosen rule has none
     - `recall_lower`: the recall that can be claimed at this confidence; None if there is no
       include, if no record is left unscreened, or while a question is open
-    - `n_more_excludes`: how many more in a row would allow stopping; None after a sample, and for
-      a rule that needs a model's scores
+    - `n_more_excludes`: how many more in a row would allow stopping; None after a sample, for a
+      rule that needs a model's scores, and while over 1,000 records are unresolved
     - `ground`: why it may stop: the target is `certain`, the order shows `lift`, a `bound` that is
       valid at all times allows it, or a random `sample` does
     - `added_after`: so many records had been screened when the last ones joined the pool

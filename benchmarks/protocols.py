@@ -183,22 +183,21 @@ def cal(folder: Path) -> None:
     rows = []
     for name in ("Hall_2012", "Nagtegaal_2019"):
         path = review_file(folder, name)
-        for repeats, work in ((1, "One repeat"), (3, "Three repeats")):
-            ranking = f"--protocol cal --repeats {repeats}"
-            own = median_of_three(ours, path, ranking)
-            other = median_of_three(theirs, "tarexp", "tarexp", TAREXP, path, repeats)
-            rows.append(compared(work, own, "TARexp", other))
-            if repeats == 1:
-                program = (sys.executable, "-c", WITH_THEIR_TFIDF)
-                other = median_of_three(ours, path, ranking, "", program)
-                rows.append(compared(work, own, "ours with scikit-learn's TF-IDF", other))
+        once, thrice = (f"--protocol cal --repeats {repeats}" for repeats in (1, 3))
+        own = median_of_three(ours, path, once)
+        other = median_of_three(theirs, "tarexp", "tarexp", TAREXP, path)
+        rows.append(compared("One repeat", own, "TARexp", other))
+        other = median_of_three(ours, path, once, "", (sys.executable, "-c", WITH_THEIR_TFIDF))
+        rows.append(compared("One repeat", own, "ours with scikit-learn's TF-IDF", other))
+        other = theirs("tarexp", "tarexp", TAREXP, path, 3)
+        rows.append(compared("Three repeats", ours(path, thrice), "TARexp", other))
     rows.append(_svm(review_file(folder, "Nagtegaal_2019")))
     write_results(
         "cal",
         f"""# The protocol `cal` beside its peers
 
 CPU time of whole processes that read a CSV file and screen it to the last record; ours also writes
-the store. Each time is the median of three runs, except in the last row. Effort is the share
+the store. The time of one repeat is the median of three runs. Effort is the share
 screened to reach 95% recall; the programs start from different records, so it differs by chance.
 
 {markdown(rows)}

@@ -36,7 +36,6 @@ from tarstop.store.traces import load_trace
 
 PYTHONS = {"First release": released(), "Now": [sys.executable]}
 USUAL_SIZE = ("Nagtegaal_2019", "Bannach-Brown_2019", "Cohen_2006_BetaBlockers")
-TIMINGS = 3
 REPEATS = 2
 SELECTIONS = {
     "The default": {},
@@ -54,31 +53,34 @@ def speed(scratch: Path) -> None:
         records = read_review(SHARED / f"data/reviews/{name}.parquet").records
         file = scratch / f"{name}.csv"
         records.select("title", "abstract", label_included="label").write_csv(file)
-        for repeats in (1, 3):
+        for repeats, n_timings in ((1, 3), (3, 1)):
             timings = [
                 [_rank(side, file, repeats=repeats)[0].cpu_seconds for side in PYTHONS]
-                for _ in range(TIMINGS)
+                for _ in range(n_timings)
             ]
             before, now = map(median, zip(*timings, strict=True))
-            theirs = measure(asreview, "simulate", file).cpu_seconds if repeats == 1 else None
             rows.append(
                 {
                     "Review": f"{name}, {records.height:,} records",
                     "Repeats": repeats,
+                    "First release": f"{before:.1f} s",
                     "Now": f"{now:.1f} s",
-                    "First release": f"{before:.1f} s, {before / now:.2f} times",
-                    "ASReview": f"{theirs:.0f} s, {theirs / now:.0f} times" if theirs else "",
+                    "Ratio": f"{before / now:.2f}",
                 }
             )
+    theirs = measure(asreview, "simulate", file).cpu_seconds
+    ours = _rank("Now", file, repeats=1)[0].cpu_seconds
     write_results(
         "repke-speed",
         f"""# The default protocol on 2,000 records
 
-CPU time of a whole `tar rank`, from reading a CSV file to writing the store; the median of
-{TIMINGS} runs. Three repeats are the default. Most of a single repeat is spent loading libraries.
-`asreview simulate` ran once with its defaults: it tunes nothing, and retrains after every record.
+CPU time of a whole `tar rank`, from reading a CSV file to writing the store. Three repeats are the
+default. A single repeat is mostly spent loading libraries, and its time is the median of 3 runs.
 
-{markdown(rows)}""",
+{markdown(rows)}
+
+On the last review, `asreview simulate` takes {theirs:.0f} s with its defaults, {theirs / ours:.0f}
+times as long as one repeat of ours. It tunes nothing, and retrains after every record.""",
     )
 
 

@@ -64,7 +64,8 @@ def test_a_model_loads_from_a_folder(review, tmp_path):
         kind.from_pretrained(TINY).save_pretrained(tmp_path / "model")
     task = task_on(review)
     local, named = (get_model(f"transformer:{name}") for name in (tmp_path / "model", TINY))
-    assert (local.score(task, local.defaults) == named.score(task, named.defaults)).all()
+    scores = [model.score(task_on(review), model.defaults) for model in (local, named)]
+    assert (scores[0] == scores[1]).all()
     with pytest.raises(InputError, match="Cannot load the model"):
         get_model(f"transformer:{tmp_path}").score(task, local.defaults)
 
@@ -75,3 +76,16 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch):
         monkeypatch.delitem(sys.modules, f"tarstop.rankings.models.{module}", raising=False)
     with pytest.raises(InputError, match=r'pip install "\.\[neural\]"'):
         get_model("transformer")
+
+
+def test_the_transformer_forgets_records_that_are_held_out_later(review):
+    model, corpus = get_model("transformer"), Corpus(review)
+    labels, memory = np.int8([0, 1] * 10), {}
+
+    def scores(size, memory):
+        task = Task(corpus, np.arange(size), labels[:size], np.arange(60), 0, memory)
+        return model.score(task, model.defaults)
+
+    scores(12, memory)
+    assert (scores(20, memory) != scores(20, {})).any(), "it goes on from the last fit"
+    assert (scores(16, memory) == scores(16, {})).all()

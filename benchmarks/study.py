@@ -1,90 +1,302 @@
-"""The tables of docs/study.md, from the store that the study's `tar run` filled.
+"""Reruns the study of Repke et al., and writes docs/results/study.md and docs/frontier.png.
 
-python benchmarks/study.py STORE
+    python benchmarks/study.py [STORE]
+
+It does only what the store lacks, on one core. `--orders-only` stops before ranking.
 """
 
-import sys
+import argparse
+import logging
+import os
+import re
+import tempfile
 from dataclasses import replace
+from pathlib import Path
+
+from harness import HERE, ONE_THREAD, SHARED, WORK, benchmark_reviews, markdown, write_results
+
+os.environ.update(ONE_THREAD)
 
 import numpy as np
 import polars as pl
 
-from tarstop.commands.printing import render
+from tarstop.data.sources import read_all_orders
+from tarstop.defaults import DECIDE_EVERY
+from tarstop.evaluate.comparison import differences
+from tarstop.evaluate.figure_files import save_figure
+from tarstop.evaluate.grids import choose_settings
+from tarstop.evaluate.metrics import WEIGHTING, summarise, with_metrics
+from tarstop.evaluate.phrases import in_series
+from tarstop.evaluate.replay import stop
+from tarstop.evaluate.report.files import figures_to_save
+from tarstop.evaluate.report.results import read_results
+from tarstop.evaluate.report.standing import MARKS
+from tarstop.evaluate.report.views import Views
 from tarstop.evaluate.scoring import replay_trace
-from tarstop.stopping import get_rule
-from tarstop.store import sql
+from tarstop.evaluate.stored_settings import BIASED_CMH
+from tarstop.evaluate.summary import pool_settings, select_stops
+from tarstop.rankings import rank
+from tarstop.stopping import get_rule, parse_setting
+from tarstop.stopping.parameters import LEVELS
+from tarstop.store import add_traces, sql
 from tarstop.store.connection import open_store
 from tarstop.store.traces import load_trace
 
+TARGET = 0.95
+FIXED_RANKING = "clef2019_sheffield_bm25"
+COMMON = ("CMH(bias=2)", *(f"HEURISTIC_FIX(run={run})" for run in (100, 200, 400)))
 SCORE_RULES = ("HEURISTIC_SCORES", "QUANT", "QUANT_CI", "SAL_TAU")
-
-POOLED = """
-SELECT method,
-    string_agg(missed::INT, ' / ' ORDER BY recall_target) AS missed,
-    string_agg(recall::INT, ' / ' ORDER BY recall_target) AS recall,
-    string_agg(work::INT, ' / ' ORDER BY recall_target) AS additional_work
-FROM (
-    SELECT if(params['bias'] > 1, 'CMH, biased', method) AS method, recall_target,
-        100 * avg((NOT target_met)::INT) AS missed, 100 * avg(recall) AS recall,
-        100 * avg(additional_work) AS work
-    FROM stops WHERE protocol = 'repke' GROUP BY 1, 2
-) GROUP BY method ORDER BY method
-"""
-CHOICES = """
-SELECT setting, CASE
-        WHEN protocol = 'repke' THEN 'simulated'
-        WHEN protocol LIKE '%bm25' THEN 'static'
-        ELSE 'imported' END AS orders,
-    count(*) AS runs, count(DISTINCT review) AS reviews, avg(target_met::INT) AS met,
-    min(recall) AS worst, avg(effort) AS effort, avg(greatest(additional_work, 0)) AS extra
-FROM stops WHERE recall_target = 0.95 AND setting IN ({}) GROUP BY ALL ORDER BY 2, effort
-"""
-CANDIDATES = {
-    "BUDGET": {},
-    "CALIBRATED": {},
-    "CMH": {"bias": [1, 2]},
-    "HEURISTIC_FIX": {"run": [50, 100, 200]},
-    "KNEE": {},
-    "PERFECT": {},
-    "QUANT": {},
-    "QUANT_CI": {},
-    "SAL_TAU": {},
+# Repke et al.'s Table 2: target missed, recall and additional work at 80, 90, 95 and 99%.
+# For a rule without a target they give only its recall.
+PUBLISHED = {
+    "APRIORI": ((13, 4, 0, 0), (92, 98, 100, 100), (54, 58, 54, 40)),
+    "BATCHPRECISION": 76,
+    "CMH": ((0, 0, 0, 0), (98, 99, 100, 100), (23, 28, 34, 37)),
+    "CURVE_FITTING": ((32, 26, 23, 22), (76, 82, 84, 85), (35, 40, 37, 22)),
+    "HEURISTIC_FIX": 34,
+    "HEURISTIC_FRAC": 35,
+    "HEURISTIC_RANDOM": ((45, 49, 51, 51), (79, 87, 89, 91), (8, 15, 14, 5)),
+    "HEURISTIC_SCORES": ((91, 91, 91, 92), (20, 23, 24, 25), (-18, -22, -28, -43)),
+    "IPP": ((58, 59, 60, 62), (52, 53, 53, 53), (10, 6, 0, -15)),
+    "KNEE": 90,
+    "METHOD2399": 99,
+    "QUANT_CI": ((3, 0, 0, 0), (96, 99, 100, 100), (25, 39, 48, 40)),
+    "SAL_TAU": ((85, 63, 59, 55), (45, 55, 59, 62), (-9, 3, 1, -15)),
+    "TM_QBCB": ((1, 0, 0, 0), (97, 99, 100, 100), (42, 50, 52, 40)),
 }
+PAGE = """
+# The study: stopping rules on real reviews
+
+We simulated the `repke` protocol three times on each of {n_reviews} real reviews that have at least
+1,000 records and 1% includes ({n_records:,.0f} records and {n_includes:,.0f} includes on average).
+We also took {n_orders} screening orders that other systems made, without the records that those
+knew beforehand. Rules were asked every {every} records. [Which rule should I use?](../study.md)
+draws the conclusions and credits the data.
+
+Figures are percentages, except for counts of runs. {weighting}
+Effort and extra work include a rule's own sample; [the metrics](../replay.md#metrics) has each
+definition. A name shows the parameters that differ from the rule's defaults. PERFECT is the optimal
+stop, which no real rule can know.
+
+- † {marks[†]}
+  The held-out results are with [CALIBRATED](../calibrated.md) and [FORECAST](../forecast.md).
+- § {marks[§]}
+
+![Reliability against extra work for every setting, in the simulations](../frontier.png)
+
+## Our simulations, at a target of 95%
+
+{simulated}
+
+At a target of 99%, CMH missed in {n_missed_at_99} of these runs.
+
+## Other systems' active learning, at a target of 95%
+
+These orders hold no scores, so the rules that need them are absent. The systems are pooled.
+
+{learning}
+
+On these orders, the [paired differences](../compare.md) from CMH, with their 95% intervals, are:
+
+{differences}
+
+## A fixed ranking by BM25, at a target of 95%
+
+{fixed}
+
+## Beside Repke et al.'s Table 2
+
+Their figures (PMC12825451) come from 223 runs on 81 reviews, and ours from the simulations. As in
+their table, a row pools a rule's settings, safe and unsafe alike, and CMH's biased urns are kept
+apart. For a rule without a target they give only the recall. Reaching 99% recall takes
+{quartiles} of a review at the quartiles of our runs, and 32%, 49% and 66% at theirs.
+[The papers](../papers.md#repke-et-al) explains the differences.
+
+{table_2}
+
+## Score-based rules with past and future scores
+
+Each rule's grid at a target of 95%, in the simulations. With *past* scores a rule sees only models
+trained on what has been screened. With *future* scores each record has the score of the model that
+went on to pick it, as in the published framework.
+
+{scores}
+"""
 
 
-def with_future_scores(db: str) -> pl.DataFrame:
-    """The score rules as they are, and given each record's score from the model that picked it."""
-    settings = [s for key in SCORE_RULES for s in get_rule(key).grid({"recall_target": [0.95]})]
-    stops = []
-    with open_store(db) as store:
-        for (trace_id,) in store.rows("SELECT trace_id FROM traces WHERE protocol = 'repke'"):
-            trace = load_trace(store, trace_id)
+def import_orders(store: Path) -> list[str]:
+    """Add other systems' orders to the store, without their priors. Return their protocols."""
+    files = sorted((SHARED / "data/orders").iterdir())
+    stored = sql("SELECT protocol FROM traces", db=store)["protocol"] if store.exists() else []
+    remarks = pl.read_csv(SHARED / "data/manifest.csv", infer_schema=False).select(pl.nth(0, -1))
+    stated = r"(?:positions 1-|starts with )(\d+)"
+    n_priors = {name: re.search(stated, remark or "") for name, remark in remarks.iter_rows()}
+    n_priors = {name: int(match[1]) for name, match in n_priors.items() if match}
+    with tempfile.TemporaryDirectory() as folder:
+        for file in files:
+            if file.stem not in stored:
+                known = (f"{file.stem}/" + pl.col("review")).replace_strict(n_priors, default=0)
+                rows = pl.read_parquet(file).with_columns(position=pl.col("position") - known)
+                rows.filter(pl.col("position") > 0).write_parquet(Path(folder, file.name))
+                add_traces(read_all_orders([Path(folder, file.name)]), db=store)
+    return [file.stem for file in files]
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    return f"{100 * share:z.{decimals}f}".replace("-", "−")
+
+
+def interval(low: float, high: float, decimals: int = 0) -> str:
+    return f"{percent(low, decimals)} to {percent(high, decimals)}"
+
+
+def marked(row: dict, name: str) -> str:
+    applies = {"†": row["n_in_sample"], "§": row["n_fell_back"]}
+    return " ".join([row[name], *(mark for mark in applies if applies[mark])])
+
+
+def rule_table(stops: pl.DataFrame) -> str:
+    """Each setting on one kind of order, the most reliable first."""
+    summary = summarise(stops, ["name"]).filter(pl.col("n_runs") == stops["trace_id"].n_unique())
+    rows = [
+        {
+            "Setting": marked(row, "name"),
+            "Reliability": percent(row["reliability"], 1),
+            "95% interval": interval(row["reliability_low"], row["reliability_high"]),
+            "Runs that missed": stops.filter(~pl.col("target_met"), name=row["name"]).height,
+            "Worst recall": percent(row["worst_recall"], 1),
+            "Effort": percent(row["effort"]),
+            "Extra work": percent(row["extra_work"]),
+        }
+        for row in summary.sort(-pl.col("reliability"), "effort").to_dicts()
+    ]
+    size = f"{stops['trace_id'].n_unique()} runs on {stops['review'].n_unique()} reviews."
+    return f"{size}\n\n{markdown(rows)}"
+
+
+def against_cmh(stops: pl.DataFrame, names: list[str]) -> str:
+    rows = []
+    for name in names:
+        found = differences(stops.filter(name=name), stops.filter(name="CMH"))
+        effort, _, met = (
+            f"{percent(row['difference'], 1)} ({interval(row['low'], row['high'], 1)})"
+            for row in found.to_dicts()
+        )
+        rows.append({"Setting, minus CMH": name, "Effort": effort, "Target met": met})
+    return markdown(rows)
+
+
+def table_2(stops: pl.DataFrame) -> str:
+    """Repke et al.'s figures beside ours, with a row for each rule and target."""
+    pooled = pool_settings(stops, ["rule", "recall_target"])
+    rows = []
+    for ours in pooled.filter(pl.col("rule").is_in([*PUBLISHED, BIASED_CMH])).to_dicts():
+        published = PUBLISHED.get(ours["rule"], "")
+        if isinstance(published, tuple):
+            theirs = [values[LEVELS.index(ours["recall_target"])] for values in published]
+        elif ours["recall_target"] == TARGET or ours["rule"] == BIASED_CMH:
+            theirs = ["", published, ""]
+        else:
+            continue
+        row = {"Rule": ours["rule"], "Target": percent(ours["recall_target"])}
+        metrics = {"Missed": "missed", "Recall": "recall", "Additional work": "additional_work"}
+        for (heading, metric), value in zip(metrics.items(), theirs, strict=True):
+            row[f"{heading}, theirs"] = str(value).replace("-", "−")
+            row[f"{heading}, ours"] = percent(ours[metric])
+        rows.append(row)
+    return markdown(rows)
+
+
+def with_future_scores(store: Path, stops: pl.DataFrame) -> pl.DataFrame:
+    """The score rules' stops if each record has the score of the model that picked it."""
+    settings = [s for key in SCORE_RULES for s in get_rule(key).grid({"recall_target": [TARGET]})]
+    versions = "_".join(str(get_rule(key).version) for key in SCORE_RULES)
+    folder = store.with_suffix(f".future_scores_{versions}")
+    folder.mkdir(exist_ok=True)
+    runs = stops.select("trace_id", "review", "n_total", "n_included").unique()
+    files = {trace_id: folder / f"{trace_id}.parquet" for trace_id in runs["trace_id"]}
+    for trace_id, file in files.items():
+        if not file.exists():
+            with open_store(store) as opened:
+                trace = load_trace(opened, trace_id)
             picked = np.nan_to_num(trace.score)[np.argsort(trace.order)]
             leaking = replace(trace, rounds=[replace(r, scores=picked) for r in trace.rounds])
-            stops += [
-                replay_trace(variant, settings, 15).first_stops.with_columns(
-                    scores=pl.lit(name), n_total=len(trace.order), n_included=trace.labels.sum()
-                )
-                for name, variant in (("past", trace), ("future", leaking))
-            ]
-    return (
-        pl.concat(stops)
-        .group_by("scores", method=pl.col("setting").str.extract(r"\w+", 0))
-        .agg(
-            missed=(pl.col("n_found") < pl.col("n_needed")).mean(),
-            recall=(pl.col("n_found") / pl.col("n_included")).mean(),
-            additional_work=((pl.col("n_stop") - pl.col("n_optimal")) / pl.col("n_total")).mean(),
-        )
-        .sort("method", "scores")
+            replay_trace(leaking, settings, DECIDE_EVERY).first_stops.write_parquet(file)
+    counts = pl.read_parquet(list(files.values())).join(runs, "trace_id")
+    return with_metrics(counts).with_columns(method=pl.col("setting").str.extract(r"\w+", 0))
+
+
+def score_table(past: pl.DataFrame, future: pl.DataFrame) -> str:
+    both = [past.join(future, "setting", how="semi"), future]
+    return markdown(
+        [
+            {
+                "Rule": row["method"],
+                "Scores": scores,
+                "Missed": percent(row["missed"]),
+                "Recall": percent(row["recall"]),
+                "Additional work": percent(row["additional_work"]),
+                "Triggered": percent(row["triggered"]),
+            }
+            for rows in zip(*(summarise(s, ["method"]).to_dicts() for s in both), strict=True)
+            for scores, row in zip(("past", "future"), rows, strict=True)
+        ]
     )
 
 
-def main(db: str) -> None:
-    chosen = [s for key, values in CANDIDATES.items() for s in get_rule(key).settings(values)]
-    print(render(sql(POOLED, db=db)), end="\n\n")
-    print(render(sql(CHOICES.format(", ".join(f"'{s}'" for s in chosen)), db=db)), end="\n\n")
-    print(render(with_future_scores(db)))
+def main(store: Path, orders_only: bool) -> None:
+    defaults = [*choose_settings(), *map(parse_setting, COMMON)]
+    theirs = import_orders(store)
+    stop(*defaults, protocols=theirs, jobs=1, db=store)
+    if orders_only:
+        return
+    ours = rank(*benchmark_reviews(), jobs=1, db=store)["trace_id"].to_list()
+    grid = choose_settings(grid=True)
+    stop(*grid, *defaults, traces=ours, jobs=1, db=store)
+
+    def among(stops: pl.DataFrame, settings: list) -> pl.DataFrame:
+        return stops.filter(pl.col("setting").is_in([str(setting) for setting in settings]))
+
+    simulated = select_stops((), LEVELS, (), (), ours, store)
+    at_target = simulated.filter(recall_target=TARGET)
+    imported = among(select_stops((), [TARGET], (), theirs, (), store), defaults)
+    is_fixed = pl.col("protocol") == FIXED_RANKING
+    learning = imported.filter(~is_fixed)
+    # Bron et al.'s run of 400 is not in Repke et al.'s grid.
+    their_grid = among(simulated, grid).filter(pl.col("name") != "HEURISTIC_FIX(run=400)")
+    sizes = simulated.unique("review")
+    at_99 = simulated.filter(recall_target=0.99).unique("trace_id")
+    quartiles = np.percentile(at_99["n_optimal"] / at_99["n_total"], [25, 50, 75])
+    cmh_at_99 = simulated.filter(name="CMH", recall_target=0.99)
+    rivals = ["CMH(bias=2)", "KNEE", "BUDGET", "HEURISTIC_FIX(run=200)", "HEURISTIC_FIX(run=50)"]
+    text = PAGE.format(
+        n_reviews=sizes.height,
+        n_records=sizes["n_total"].mean(),
+        n_includes=sizes["n_included"].mean(),
+        n_orders=imported["trace_id"].n_unique(),
+        every=DECIDE_EVERY,
+        weighting=WEIGHTING,
+        marks=MARKS,
+        simulated=rule_table(among(at_target, defaults)),
+        n_missed_at_99=cmh_at_99.filter(~pl.col("target_met")).height,
+        learning=rule_table(learning),
+        differences=against_cmh(learning, rivals),
+        fixed=rule_table(imported.filter(is_fixed)),
+        quartiles=in_series(f"{share:.0%}" for share in quartiles),
+        table_2=table_2(their_grid),
+        scores=score_table(at_target, with_future_scores(store, at_target)),
+    )
+    write_results("study", text)
+    with open_store(store) as opened:
+        current = [s for s in {*grid, *defaults} if str(s) in set(at_target["setting"].unique())]
+        views = Views(read_results(opened, ids=ours, methods=current))
+    frontier = next(spec for name, spec in figures_to_save(views) if name == "frontier")
+    save_figure(frontier, HERE.parent / "docs/frontier.png")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("store", nargs="?", type=Path, default=WORK / "study.duckdb")
+    parser.add_argument("--orders-only", action="store_true")
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    main(**vars(parser.parse_args()))

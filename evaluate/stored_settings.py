@@ -78,13 +78,18 @@ def installed_rule(method: str) -> Rule | None:
 
 
 def select_settings(
-    stored: Sequence[StoredSetting], names: Sequence[RuleOrSetting]
+    stored: Sequence[StoredSetting], names: Sequence[RuleOrSetting], targets: Sequence[float] = ()
 ) -> list[StoredSetting]:
-    """Those that `--method` names: all settings of a rule, or one setting. No names means all."""
+    """Those that `--method` names: all settings of a rule, or one setting. No names means all.
+
+    A setting that names no target takes each of `targets`.
+    """
     chosen = set()
     for name in names:
-        is_setting = "(" in _text(name)
-        found = find_setting(stored, name) if is_setting else _of_rule(stored, _text(name))
+        if "(" in _text(name):
+            found = [s for target in targets or [None] for s in find_setting(stored, name, target)]
+        else:
+            found = _of_rule(stored, _text(name))
         if not found:
             log.warning("%s has no stored stops here.", _text(name))
         chosen.update(setting.text for setting in found)

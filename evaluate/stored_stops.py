@@ -53,7 +53,6 @@ def read_stops(
     """
     counts = _read_counts(store, traces, settings)
     if targets:
-        targets = sorted({checked_target(target) for target in targets})
         targetless = [setting.text for setting in settings if setting.target is None]
         free = counts.filter(pl.col("setting").is_in(targetless))
         new = set(targets) - set(free["recall_target"].unique())

@@ -12,7 +12,7 @@ from ..store.traces import select_evidence
 from .metrics import summarise
 from .phrases import in_series, level
 from .stored_settings import RuleOrSetting, describe_settings, select_settings, stored_settings
-from .stored_stops import read_stops
+from .stored_stops import checked_target, read_stops
 
 log = logging.getLogger(__name__)
 
@@ -100,9 +100,10 @@ def select_stops(
     db: StorePath,
 ) -> pl.DataFrame:
     """The chosen stops, with their metrics and their settings' names. There is at least one."""
+    targets = [checked_target(target) for target in targets]
     with open_reading(db) as store:
         chosen = select_evidence(store, datasets, protocols, traces)
-        settings = select_settings(stored_settings(store, chosen), methods)
+        settings = select_settings(stored_settings(store, chosen), methods, targets)
         if not settings:
             raise InputError("No stored stops match. Run `tar stop` first.")
         stops = read_stops(store, chosen, settings, targets)

@@ -1,10 +1,13 @@
 """The report's first sentences."""
 
+import math
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import polars as pl
 
+from ... import defaults
 from ..metrics import by_review, share_interval
 from ..phrases import counted, in_series, level
 from ..stored_stops import YARDSTICK
@@ -15,43 +18,57 @@ NO_STOPS = (
 )
 _ONLY_YARDSTICK = f"They hold only {YARDSTICK}, which is a yardstick."
 
+
 Row = dict[str, Any]
+
+# What the answer reads of each setting.
+FIELDS = (
+    *("recall_target", "setting", "method", "name", "in_words", "is_default", "verdict"),
+    *("comparable", "partial", "passes", "leading_group"),
+    *("reliability_low", "reliability_high", "work_saved"),
+    *("n_reviews", "n_runs", "n_in_sample", "n_fell_back"),
+)
 
 
 def answer(
-    target: float, settings: pl.DataFrame, stops: pl.DataFrame, methods: Collection[str]
+    target: float, settings: Sequence[Row], stops: pl.DataFrame, methods: Collection[str]
 ) -> Row:
     """A headline and its caveats, from one target's rows of `with_standing`.
 
     `stops` are those behind the rows, and `methods` all the rules of the study.
     """
-    if settings.is_empty():
+    if not settings:
         return {"headline": NO_STOPS, "caveats": []}
     rules = set(methods) - {YARDSTICK}
-    comparable = settings.filter("comparable")
-    if comparable.is_empty():
+    comparable = [row for row in settings if row["comparable"]]
+    if not comparable:
         headline = "These results cannot say which rule to use on a new review."
         return {"headline": headline, "caveats": _unranked(settings, rules) or [_ONLY_YARDSTICK]}
-    passing = comparable.filter("passes")
     often = f"{level(target)} recall at least {level(RELIABLE)} of the time"
-    if passing.is_empty():
-        where = counted(comparable["n_reviews"][0], "review")
-        headline, caveats = f"On {where}, no setting saved work and reached {often}.", []
-    else:
+    if passing := [row for row in comparable if row["passes"]]:
         headline, caveats = _best(passing, often)
-        if comparable.height > 1:
+        if len(comparable) > 1:
             caveats.append(_how_flattered(comparable, stops))
-    if (n_ranked := comparable["method"].n_unique()) < len(rules):
+    else:
+        where = counted(comparable[0]["n_reviews"], "review")
+        headline, caveats = f"On {where}, no setting saved work and reached {often}.", []
+    if (n_ranked := len({row["method"] for row in comparable})) < len(rules):
         headline += f" That ranks only {n_ranked:,} of the study's {len(rules):,} rules."
     return {"headline": headline, "caveats": caveats + _unranked(settings, rules)}
 
 
-def _best(passing: pl.DataFrame, often: str) -> tuple[str, list[str]]:
+def opening_pair(settings: Sequence[Row]) -> list[str]:
+    """The two settings that are compared at first: the leading one, and the default rule."""
+    ordered = sorted(settings, key=lambda row: row["leading_group"] or math.inf)
+    usual = [row for row in ordered if row["is_default"] and row["method"] == defaults.METHOD]
+    texts = dict.fromkeys(row["setting"] for row in [*ordered[:1], *usual, *ordered[:2]])
+    return list(texts)[:2]
+
+
+def _best(passing: Sequence[Row], often: str) -> tuple[str, list[str]]:
     """The setting to name, and what stands against it."""
-    leader = passing.row(0, named=True)
-    peers = passing.filter(verdict="reliable")
-    peers = peers if peers.height else passing
-    best = peers.row(0, named=True)
+    peers = [row for row in passing if row["verdict"] == "reliable"] or passing
+    leader, best = passing[0], peers[0]
     reviews, too_few = counted(best["n_reviews"], "review"), best["n_reviews"] < REVIEWS_TO_SHOW
     saved = f"{best['name']} saved the most work, {best['work_saved']:.0%} of the records"
     if best["verdict"] == "reliable":
@@ -75,8 +92,8 @@ def _best(passing: pl.DataFrame, often: str) -> tuple[str, list[str]]:
             f"{leader['name']} saved {leader['work_saved']:.0%}, but its reliability"
             f" may be as low as {leader['reliability_low']:.1%}."
         )
-    if not best["is_default"] and (defaults := peers.filter("is_default")).height:
-        default = defaults.row(0, named=True)
+    default = next((row for row in peers if row["is_default"]), best)
+    if default is not best:
         caveats.append(
             f"Of the rules that earn the same verdict at their default setting,"
             f" {default['method']} saved the most: {default['work_saved']:.0%}."
@@ -93,33 +110,29 @@ def _made_by_cmh(setting: Row) -> str:
     )
 
 
-def _unranked(settings: pl.DataFrame, rules: set[str]) -> list[str]:
+def _unranked(settings: Sequence[Row], rules: set[str]) -> list[str]:
     """The rules that are absent or left out of the ranking, with the reason for each."""
-    others = settings.filter(~pl.col("comparable"), pl.col("method") != YARDSTICK)
-    in_sample, partial = pl.col("n_in_sample") > 0, pl.col("partial")
-    reasons = {
-        "Not replayed for this target and selection": rules - set(settings["method"]),
-        "Not ranked where replayed on only some of these runs": set(
-            others.filter(partial & ~in_sample)["method"]
-        ),
-        "Not ranked where calibrated on these same reviews": set(
-            others.filter(in_sample)["method"]
-        ),
-        "Not ranked where CMH made all of the stops": set(
-            others.filter(~partial & ~in_sample)["method"]
-        ),
-    }
+    absent = rules - {row["method"] for row in settings}
+    reasons = defaultdict(set, {"Not replayed for this target and selection": absent})
+    for row in settings:
+        if row["n_in_sample"]:
+            reasons["Not ranked where calibrated on these same reviews"].add(row["method"])
+        elif row["partial"] and row["method"] in rules:
+            reasons["Not ranked where replayed on only some of these runs"].add(row["method"])
+        elif row["n_fell_back"] == row["n_runs"]:
+            reasons["Not ranked where CMH made all of the stops"].add(row["method"])
     return [
         f"{reason}: {in_series(sorted(names), 40)}." for reason, names in reasons.items() if names
     ]
 
 
-def _how_flattered(comparable: pl.DataFrame, stops: pl.DataFrame) -> str:
-    n_reviews = comparable["n_reviews"][0]
-    warning = f"Picking the best of {comparable.height:,} settings on the same reviews flatters it."
+def _how_flattered(comparable: Sequence[Row], stops: pl.DataFrame) -> str:
+    target, n_reviews = comparable[0]["recall_target"], comparable[0]["n_reviews"]
+    warning = f"Picking the best of {len(comparable):,} settings on the same reviews flatters it."
     if n_reviews == 1:
         return warning
-    own = stops.join(comparable, ["recall_target", "setting"], how="semi")
+    is_candidate = pl.col("setting").is_in([row["setting"] for row in comparable])
+    own = stops.filter(is_candidate, recall_target=target)
     met, saved = choose_held_out(by_review(own, ["setting", "n_changed"]))
     low, high = share_interval(met, n_reviews)
     return (

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 from tqdm import tqdm
 
 from ...data.files import published
@@ -14,7 +15,7 @@ from ..phrases import level
 from ..stored_settings import BIASED_CMH
 from .drawing import WIDE, Spec
 from .figures import specifications
-from .page import DECIMALS, RUN_FIELDS, rounded
+from .page import DECIMALS, RUN_FIELDS
 from .provenance import provenance_tables
 from .tables import TABLES, as_csv, as_latex
 from .views import Tables, Views
@@ -24,7 +25,11 @@ WHOLE_STUDY = "the whole study"
 
 def save_tables(views: Views, folder: Path) -> None:
     """Each table as CSV and LaTeX. The pooled one has every target."""
-    tables, quality, target = _opening(views), views.of_protocols(None), views.opening["target"]
+    tables, quality, target = (
+        views.opening_tables,
+        views.of_protocols(None),
+        views.opening["target"],
+    )
     settings = tables["settings"].filter(recall_target=target)
     leading = settings.drop_nulls("leading_group").sort("leading_group", maintain_order=True)
     selection = tables["selection"].item()
@@ -43,10 +48,11 @@ def save_tables(views: Views, folder: Path) -> None:
         sides = f"A is {names[pair[0]]} and B is {names[pair[1]]}"
         selected["comparison"] = _compared(views, *pair), f"{sides}; {selection}; {at_target}"
     selected |= {name: (rows, WHOLE_STUDY) for name, rows in provenance_tables(views.study).items()}
+    as_on_page = cs.float().exclude("recall_target").round(DECIMALS)
     for name, (rows, selection) in selected.items():
         for suffix, written in (("csv", as_csv), ("tex", as_latex)):
             if rows.height:
-                text = written(TABLES[name], rounded(rows, DECIMALS), selection)
+                text = written(TABLES[name], rows.with_columns(as_on_page), selection)
                 with published(folder / f"{name}.{suffix}") as draft:
                     draft.write_text(text, "utf-8")
 
@@ -63,15 +69,13 @@ def _compared(views: Views, first: str, second: str) -> pl.DataFrame:
 
 
 def save_figures(views: Views, folder: Path, format: FigureFormat) -> None:
-    for name, specification in tqdm(list(_figures(views)), desc="Drawing", disable=None):
+    for name, specification in tqdm(list(figures_to_save(views)), desc="Drawing", disable=None):
         save_figure(specification, folder / f"{name}.{format}")
 
 
-def _opening(views: Views) -> Tables:
-    return views.of_traces(views.study.traces.filter(protocol=views.opening["protocol"]))
+def figures_to_save(views: Views) -> Iterator[tuple[str, Spec]]:
+    """Each file's name, and its specification with the data in it."""
 
-
-def _figures(views: Views) -> Iterator[tuple[str, Spec]]:
     def drawn(figure: str, tables: Tables, **choices: Any) -> Spec:
         chosen = views.opening | {"selection": tables["selection"].item()} | choices
         spec = specifications(WIDE, chosen)[figure]
@@ -82,12 +86,16 @@ def _figures(views: Views) -> Iterator[tuple[str, Spec]]:
         rows = rows.join(study.traces.select("run", *RUN_FIELDS), "run", maintain_order="left")
         return rows.join(study.settings, "setting", maintain_order="left")
 
-    study, tables, target = views.study, _opening(views), views.opening["target"]
+    study, tables, target = views.study, views.opening_tables, views.opening["target"]
     runs = views.of_runs(views.opening["protocol"])
     every_stop = named(runs["stops"])
     stops = every_stop.filter(recall_target=target)
     settings = tables["settings"].filter(recall_target=target)
-    tables |= {"stops": stops, "settings": settings, "listed": settings.filter("is_typical")}
+    tables = tables | {
+        "stops": stops,
+        "settings": settings,
+        "listed": settings.filter("is_typical"),
+    }
     yield "inclusion_curves", drawn("inclusion_curves", tables)
     yield "ranking_quality", drawn("ranking_quality", views.of_protocols(None))
     if stops.height:

@@ -5,13 +5,13 @@ import gzip
 import html
 import json
 import logging
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from string import Template
 from typing import Any
 
 import polars as pl
-import polars.selectors as cs
 from tqdm import tqdm
 
 from ..comparison import OPTIMAL_STOP
@@ -26,6 +26,7 @@ from .views import Tables, Views
 log = logging.getLogger(__name__)
 
 MOST_BYTES = 9_500_000
+REVIEWS_AT_ONCE = 25  # more would be quicker, and take more memory
 DECIMALS = 6
 DECIMALS_OF_ONE_REVIEW = 3  # as many as the page shows, since these views make up most of it
 RUN_FIELDS = ("run_name", "review", "protocol", "start", "n_total", "n_included")
@@ -40,8 +41,9 @@ def render_page(views: Views) -> str:
     room = MOST_BYTES - len(template.substitute(parts, data=_embedded(index)).encode())
     reviews = views.study.traces.sort("review", maintain_order=True).partition_by("review")
     packed = []
-    for traces in tqdm(reviews, desc="Reporting", disable=None):
-        review = _selection(views, traces, traces["review"][0])
+    for traces, review in zip(
+        tqdm(reviews, desc="Reporting", disable=None), _of_reviews(views, reviews), strict=True
+    ):
         review["traces"] = [
             {"run": row["run"], "view": _pack(views, views.of_trace(row))}
             for row in traces.to_dicts()
@@ -61,18 +63,14 @@ def render_page(views: Views) -> str:
     return template.substitute(parts, data=_embedded(index))
 
 
-def rounded(table: pl.DataFrame, decimals: int) -> pl.DataFrame:
-    return table.with_columns(cs.float().exclude("recall_target").round(decimals))
-
-
 def _read(name: str) -> str:
     return Path(__file__).parent.joinpath(name).read_text("utf-8")
 
 
 def _parts(views: Views) -> dict[str, str]:
     """The template's fixed parts, and the opening answer for a reader without JavaScript."""
-    opening = views.of_traces(views.study.traces.filter(protocol=views.opening["protocol"]))
-    first = opening["answers"].filter(recall_target=views.opening["target"]).row(0, named=True)
+    answers = views.opening_tables["answers"]
+    first = answers.filter(recall_target=views.opening["target"]).row(0, named=True)
     return {
         "style": _read("page.css"),
         "script": "\n".join(map(_read, _SCRIPTS)),
@@ -96,7 +94,7 @@ def _index(views: Views) -> dict[str, Any]:
             {"protocol": protocol, "view": _pack(views, views.of_runs(protocol))}
             for protocol in study.traces["protocol"].unique().sort()
         ],
-        "overview": _selection(views, study.traces, None),
+        "overview": next(_selections(views, {None: study.traces}, DECIMALS)),
         "figures": {"wide": specifications(WIDE), "narrow": specifications(NARROW)},
         "tables": {name: asdict(t) | {"csv_fields": csv_fields(t)} for name, t in TABLES.items()},
         "marks": MARKS,
@@ -111,21 +109,33 @@ def _index(views: Views) -> dict[str, Any]:
     }
 
 
-def _selection(views: Views, traces: pl.DataFrame, review: str | None) -> dict[str, Any]:
-    """A view for each protocol and, last, for all of them together if there are several."""
-    by_protocol = traces.sort("protocol", maintain_order=True).partition_by("protocol")
-    groups = [(own["protocol"][0], own) for own in by_protocol]
-    if len(groups) > 1:
-        groups.append((None, traces))
-    decimals = DECIMALS if review is None else DECIMALS_OF_ONE_REVIEW
-    return {
-        "name": review,
-        "quality": _pack(views, views.of_protocols(review), decimals),
-        "views": [
-            {"protocol": name, "view": _pack(views, views.of_traces(own), decimals)}
-            for name, own in groups
-        ],
-    }
+def _of_reviews(views: Views, reviews: Sequence[pl.DataFrame]) -> Iterator[dict[str, Any]]:
+    for start in range(0, len(reviews), REVIEWS_AT_ONCE):
+        batch = {traces["review"][0]: traces for traces in reviews[start : start + REVIEWS_AT_ONCE]}
+        yield from _selections(views, batch, DECIMALS_OF_ONE_REVIEW)
+
+
+def _selections(
+    views: Views, traces_by_review: Mapping[Any, pl.DataFrame], decimals: int
+) -> Iterator[dict[str, Any]]:
+    """What the page holds for each review; the review None stands for all."""
+    groups = {review: _by_protocol(traces) for review, traces in traces_by_review.items()}
+    tables = views.of_selections([traces for own in groups.values() for traces in own.values()])
+    for review, own in groups.items():
+        yield {
+            "name": review,
+            "quality": _pack(views, views.of_protocols(review), decimals),
+            "views": [
+                {"protocol": name, "view": _pack(views, next(tables), decimals)} for name in own
+            ],
+        }
+
+
+def _by_protocol(traces: pl.DataFrame) -> dict[str | None, pl.DataFrame]:
+    """The traces of each protocol and, last and as None, all of them if there are several."""
+    parts = traces.sort("protocol", maintain_order=True).partition_by("protocol")
+    groups = {own["protocol"][0]: own for own in parts}
+    return groups | {None: traces} if len(groups) > 1 else groups
 
 
 def _pack(views: Views, tables: Tables, decimals: int = DECIMALS) -> str:
@@ -137,10 +147,19 @@ def _pack(views: Views, tables: Tables, decimals: int = DECIMALS) -> str:
     members = []
     for name, table in tables.items():
         known = [field for key in looked_up if key in table.columns for field in looked_up[key]]
-        numbers = rounded(table.drop(known, strict=False), decimals)
-        columns = numbers.with_columns(cs.enum().to_physical()).select(pl.all().implode())
+        columns = table.select(
+            _as_packed(field, dtype, decimals).implode()
+            for field, dtype in table.schema.items()
+            if field not in known
+        )
         members.append(f'"{name}":{columns.write_ndjson()}')
     return base64.b64encode(gzip.compress(f"{{{','.join(members)}}}".encode(), 6, mtime=0)).decode()
+
+
+def _as_packed(field: str, dtype: pl.DataType, decimals: int) -> pl.Expr:
+    if dtype.is_float() and field != "recall_target":
+        return pl.col(field).round(decimals)
+    return pl.col(field).to_physical()
 
 
 def _embedded(value: Any) -> str:

@@ -82,8 +82,8 @@ def read_results(
         raise InputError("There are no traces to report on. Run `tar rank` or `tar trace import`.")
     traces = _described(store, chosen)
     stored = stored_settings(store, traces)
-    selected = select_settings(stored, methods)
     asked = None if target is None else checked_target(target)
+    selected = select_settings(stored, methods, [asked] if asked else [])
     targets = {setting.target for setting in selected} | {asked}
     if None in {setting.target for setting in selected} or not selected:
         targets |= {*LEVELS, *FURTHER_TARGETS}

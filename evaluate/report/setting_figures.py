@@ -22,6 +22,7 @@ from .drawing import (
 )
 from .standing import RELIABLE
 
+_HOLLOW = "hollow grey dots are not comparable, as when in sample"
 _DOT = {"type": "point", "filled": True}
 _SETTING_TIPS = [
     SETTING_TIP,
@@ -57,7 +58,7 @@ def frontier(layout: Layout) -> Spec:
     hollow = {"type": "point", "color": GREY, "size": 20, "strokeWidth": 1}
     steps = {"type": "line", "interpolate": "step-after", "color": GREY}
     return {
-        "title": heading(at_target("Reliability against extra work"), BY_REVIEW),
+        "title": heading(at_target("Reliability against extra work"), f"{BY_REVIEW}; {_HOLLOW}"),
         "width": layout.width,
         "height": 380,
         "layer": [

@@ -13,6 +13,8 @@ MOST_LEADING = 8
 MOST_RELIABLE = 5
 MOST_UNRANKED = 3
 
+# Settings are set against each other within one view of the study, and at one target.
+SCOPE = ("view", "recall_target")
 IS_YARDSTICK = pl.col("method") == YARDSTICK
 IN_SAMPLE = pl.col("n_in_sample") > 0
 MARKS = {
@@ -44,41 +46,41 @@ def with_marks(summary: pl.DataFrame, stops: pl.DataFrame) -> pl.DataFrame:
     A row is partial unless it has every run on which some candidate was replayed at its target.
     Two rows that are not partial thus have the very same runs, and not just as many.
     """
-    is_candidate = ~IS_YARDSTICK & ~pl.col("in_sample").any().over("setting")
-    runs = stops.filter(is_candidate).select("recall_target", "trace_id").unique()
-    in_all = runs.group_by("recall_target").len("n_in_all")
+    is_candidate = ~IS_YARDSTICK & ~pl.col("in_sample").any().over("view", "setting")
+    runs = stops.filter(is_candidate).select(*SCOPE, "run").unique()
+    in_all = runs.group_by(SCOPE).len("n_in_all")
     is_partial = (pl.col("n_runs") < pl.col("n_in_all")).fill_null(False)
     applies = {"†": IN_SAMPLE, "‡": is_partial, "§": pl.col("n_fell_back") > 0}
     marks = (pl.when(applies[mark]).then(pl.lit(f" {mark}")) for mark in MARKS)
-    return summary.join(in_all, "recall_target", how="left", maintain_order="left").with_columns(
+    return summary.join(in_all, SCOPE, how="left", maintain_order="left").with_columns(
         partial=is_partial, marks=pl.concat_str(marks, ignore_nulls=True)
     )
 
 
 def with_standing(settings: pl.DataFrame) -> pl.DataFrame:
-    """Mark, for each target, the settings that are comparable, pass, lead or are on the frontier.
+    """Mark, in each `SCOPE`, the settings that are comparable, pass, lead or are on the frontier.
 
     Rows come by work saved. Work saved on other runs, on reviews that a rule was calibrated on,
     or wholly by CMH in its stead, cannot be compared. `is_typical` marks each rule's default or,
     failing that, the setting nearest to it.
     """
-    target, reliability, passes = "recall_target", pl.col("reliability"), pl.col("passes")
+    reliability, passes = pl.col("reliability"), pl.col("passes")
     is_its_own = pl.col("n_fell_back") < pl.col("n_runs")
     best_so_far = pl.when("comparable").then(reliability).otherwise(-1).cum_max()
     ties = -reliability, "n_changed", "setting"
-    peers = target, "rule", "comparable", "verdict"
+    peers = *SCOPE, "rule", "comparable", "verdict"
     return (
         settings.with_columns(
             comparable=~IS_YARDSTICK & ~pl.col("partial") & ~IN_SAMPLE & is_its_own,
             passes=~IS_YARDSTICK & (reliability >= RELIABLE) & (pl.col("work_saved") > 0),
         )
         .sort("n_changed", "main_rank", "setting")
-        .with_columns(is_typical=pl.struct(target, "rule").is_first_distinct())
+        .with_columns(is_typical=pl.struct(*SCOPE, "rule").is_first_distinct())
         .sort("extra_work", *ties)
-        .with_columns(on_frontier=(best_so_far > best_so_far.shift(fill_value=-1)).over(target))
-        .sort(target, -pl.col("work_saved"), *ties)
+        .with_columns(on_frontier=(best_so_far > best_so_far.shift(fill_value=-1)).over(SCOPE))
+        .sort(*SCOPE, -pl.col("work_saved"), *ties)
         .with_columns(is_best=passes & (passes.cum_sum().over(peers) == 1))
-        .with_columns(leading_group=_leading_group().over(target))
+        .with_columns(leading_group=_leading_group().over(SCOPE))
     )
 
 

@@ -1,5 +1,6 @@
 """The tables behind each choice of protocol, review and trace. Figures read them by name."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +12,11 @@ from ... import defaults
 from ..metrics import summarise
 from ..phrases import counted
 from ..summary import pool_settings
-from .answer import answer, doubts
+from .answer import FIELDS, answer, doubts, opening_pair
 from .curves import aligned_curves, by_protocol
 from .drawing import MODEL_PALETTE, colours_of
 from .results import Results
-from .standing import IS_YARDSTICK, with_marks, with_standing, with_verdict
+from .standing import IS_YARDSTICK, SCOPE, with_marks, with_standing, with_verdict
 from .tables import fields_of
 
 MOST_STEPS = 400
@@ -50,33 +51,57 @@ class Views:
         nearest = min(own.to_list() or self.study.targets, key=lambda t: abs(t - defaults.TARGET))
         return {"protocol": protocol, "target": self.study.asked_target or nearest}
 
+    @cached_property
+    def opening_tables(self) -> Tables:
+        return self.of_traces(self.study.traces.filter(protocol=self.opening["protocol"]))
+
     def of_traces(self, traces: pl.DataFrame) -> Tables:
         """How the rules did on some of the study's traces."""
-        study = self.study
-        stops = pl.concat(map(self._stops_of, traces["trace_id"]), rechunk=True)
-        summary = summarise(stops, ["recall_target", "setting"]).join(study.settings, "setting")
+        return next(self.of_selections([traces]))
+
+    def of_selections(self, selections: Sequence[pl.DataFrame]) -> Iterator[Tables]:
+        """The same for each of many sets of traces. Summarising them together is far quicker."""
+        members = pl.DataFrame({"run": [traces["run"] for traces in selections]})
+        members = members.with_row_index("view").explode("run")
+        stops = self.study.stops.join(members, "run")
+        summary = summarise(stops, [*SCOPE, "setting"]).join(self.study.settings, "setting")
         settings = with_standing(with_marks(with_verdict(summary), stops))
-        rules = with_marks(pool_settings(stops, ["rule", "recall_target", "method"]), stops)
-        notes = doubts(
-            traces, study.traces["protocol"].n_unique(), sorted(set(stops["every"].unique()))
-        )
+        rules = with_marks(pool_settings(stops, ["rule", *SCOPE, "method"]), stops)
+        frames = {
+            "stops": stops,
+            "answer": settings.select("view", *FIELDS),
+            "settings": settings.select(
+                "view", *_STANDING, *fields_of("leading_rules", "settings")
+            ),
+            "rules": rules.select(
+                "view",
+                *fields_of("pooled_rules"),
+                verdict=pl.when(IS_YARDSTICK).then(pl.lit("yardstick")),
+            ),
+            "reached": self.study.optimal.join(members, "run", maintain_order="left").select(
+                *SCOPE, "effort"
+            ),
+        }
+        parts = {name: _by_view(frame, len(selections)) for name, frame in frames.items()}
+        for view, traces in enumerate(selections):
+            own = {name: frames[view] for name, frames in parts.items()}
+            answers = self._answers(traces, own.pop("answer"), own.pop("stops"))
+            selection = _selection(_describe(traces))
+            yield own | aligned_curves(traces) | {"answers": answers, "selection": selection}
+
+    def _answers(
+        self, traces: pl.DataFrame, settings: pl.DataFrame, stops: pl.DataFrame
+    ) -> pl.DataFrame:
+        study, rows = self.study, settings.to_dicts()
+        spacings = sorted(stops["every"].unique())
+        notes = doubts(traces, study.traces["protocol"].n_unique(), spacings)
         methods = set(study.settings["method"])
         answers = []
         for target in study.targets:
-            own = settings.filter(recall_target=target)
-            about = {"recall_target": target, "doubts": notes, "pair": _opening_pair(own)}
+            own = [row for row in rows if row["recall_target"] == target]
+            about = {"recall_target": target, "doubts": notes, "pair": opening_pair(own)}
             answers.append(answer(target, own, stops, methods) | about)
-        optimal = study.optimal.join(traces, "trace_id", how="semi", maintain_order="left")
-        return {
-            **aligned_curves(traces),
-            "selection": _selection(_describe(traces)),
-            "answers": pl.DataFrame(answers),
-            "settings": settings.select(*_STANDING, *fields_of("leading_rules", "settings")),
-            "rules": rules.select(
-                *fields_of("pooled_rules"), verdict=pl.when(IS_YARDSTICK).then(pl.lit("yardstick"))
-            ),
-            "reached": optimal.select("recall_target", "effort"),
-        }
+        return pl.DataFrame(answers)
 
     def of_runs(self, protocol: str) -> Tables:
         """Every stop under a protocol, and the optimal ones, for the figures and comparisons."""
@@ -128,22 +153,11 @@ class Views:
         rounds = self.study.traces["rounds"].explode().drop_nulls()
         return colours_of(rounds.struct.field("model"), USUAL_MODELS, MODEL_PALETTE)
 
-    @cached_property
-    def _stops_by_trace(self) -> dict[tuple[Any, ...], pl.DataFrame]:
-        return self.study.stops.partition_by("trace_id", as_dict=True)
 
-    def _stops_of(self, trace_id: str) -> pl.DataFrame:
-        return self._stops_by_trace.get((trace_id,), self.study.stops.clear())
-
-
-def _opening_pair(settings: pl.DataFrame) -> list[str]:
-    """The two settings that are compared at first: the leading one, and the default rule."""
-    ordered = settings.sort("leading_group", nulls_last=True, maintain_order=True)
-    usual = ordered.filter("is_default", method=defaults.METHOD)
-    texts = dict.fromkeys(
-        [*ordered["setting"].head(1), *usual["setting"], *ordered["setting"].head(2)]
-    )
-    return list(texts)[:2]
+def _by_view(frame: pl.DataFrame, n_views: int) -> list[pl.DataFrame]:
+    parts = frame.partition_by("view", as_dict=True, include_key=False)
+    nothing = frame.clear().drop("view")
+    return [parts.get((view,), nothing) for view in range(n_views)]
 
 
 def _model_spans(rounds: list[dict[str, Any]], n_total: int) -> pl.DataFrame:

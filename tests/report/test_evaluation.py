@@ -54,6 +54,12 @@ def test_biased_urns_are_pooled_apart(make_store):
     assert rows.rows() == [("CMH", 2, 2, 0), ("CMH (biased)", 2, 2, 0.5)]
 
 
+def test_a_short_name_takes_the_target_that_is_asked_for(make_store):
+    wanted = "CMH(bias=2,confidence=0.95,recall_target=0.8)"
+    db = make_store(ORDERS, wanted, "CMH(bias=2)", "CMH(recall_target=0.8)")
+    assert evaluate("CMH(bias=2)", targets=[0.8], db=db)["setting"].to_list() == [wanted]
+
+
 def test_rules_and_settings_can_be_given_as_objects(worked):
     setting = get_rule("HEURISTIC_FIX").setting(run=10)
     rows = evaluate(get_rule("HALF"), setting, targets=[0.9], protocols=["good"], db=worked)

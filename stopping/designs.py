@@ -179,9 +179,9 @@ class Signals(NamedTuple):
 
     @classmethod
     def of(cls, rounds: Iterable[tuple[int, Mapping[str, Any]]]) -> "Signals":
-        """From the `n_seen` and `params` of each round, oldest first."""
+        """From the `n_seen` and `params` of each round, oldest first. A random batch has none."""
         try:
-            rounds = [(n_seen, dict(params)) for n_seen, params in rounds]
+            rounds = [(n_seen, dict(params)) for n_seen, params in rounds if params]
             rankers = [f"{params.get('model')},{params.get('features')}" for _, params in rounds]
             values = [[float(params.get(name, np.nan)) for name in SIGNALS] for _, params in rounds]
         except (TypeError, ValueError):

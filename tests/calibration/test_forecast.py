@@ -110,6 +110,12 @@ def test_with_few_includes_or_no_rounds_cmh_decides():
     assert decide([], signals=[]).left is None
 
 
+def test_batches_drawn_at_random_are_no_rounds():
+    ranked = rounds(500, 2000)[2:]
+    assert decide(signals=[(0, {}), (25, {}), *ranked]) == decide(signals=ranked)
+    assert decide(signals=ranked).fallback == 0
+
+
 def test_a_large_batch_counts_until_as_many_again_are_screened():
     signals = [(n, params) for n, params in rounds(1000, 2000) if not 50 < n < 450]
     for n, reason in ((400, Fallback.BATCH), (875, Fallback.BATCH), (900, 0)):
@@ -155,8 +161,8 @@ def test_while_a_ranking_may_be_useless_the_interval_allows_for_that():
         (None, "needs signals"),
         ([1, 2], "pairs"),
         ([(0, {"missed_soft": "many"})], "pairs"),
-        ([(600, {})], "from 0 to 500"),
-        ([(50, {}), (25, {})], "oldest first"),
+        (rounds(600, 2000), "from 0 to 500"),
+        (rounds(50, 2000)[::-1], "oldest first"),
         ([(0, {"missed_soft": -1})], "negative"),
     ],
 )

@@ -90,6 +90,7 @@ def with_intercept(matrix: Any, intercept: float = 1) -> sparse.csr_array:
 
 
 def as_solver_input(matrix: Any) -> sparse.csr_array:
+    """The matrix with the types that the solver is compiled for."""
     rows = sparse.csr_array(matrix, dtype=np.float32)
     rows.indices, rows.indptr = sparse.safely_cast_index_arrays(rows, np.int32)
     return rows
@@ -115,6 +116,7 @@ def _weighted(counts: Any) -> Any:
 
 
 def unit_rows(matrix: Any) -> Any:
+    """Scale the rows of a CSR matrix to length 1, in place."""
     lengths = np.sqrt(matrix.power(2).sum(axis=1))
     matrix.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
     return matrix

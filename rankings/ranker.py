@@ -62,7 +62,8 @@ class Ranker:
         check_distinct(self.features)
         for name in self.features:
             get_features(name)[0].check(pool)
-        if self.question and not (pool.has_text and self.features != ("vectors",)):
+        only_vectors = all(name.partition("=")[0] == "vectors" for name in self.features)
+        if self.question and (only_vectors or not pool.has_text):
             raise InputError(
                 f"{pool.name} is ranked by vectors alone, so a question has nothing to be compared"
                 " with. Start from known includes."

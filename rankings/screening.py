@@ -24,9 +24,8 @@ class SimulatedScreening:
         self.shuffled: Rows = np.random.default_rng(order_seed).permutation(len(corpus))
         self.rng = np.random.default_rng(model_seed)
         self.n_seen = 0
-        self.position = np.zeros(
-            len(corpus), np.int64
-        )  # from 1; 0 while unscreened; -1 for a prior
+        # From 1. It is 0 while a record is unscreened, and -1 for a prior.
+        self.position = np.zeros(len(corpus), np.int64)
         self._order = np.empty(len(corpus), np.int64)
         self._is_random = np.zeros(len(corpus), bool)
         self._score = np.full(len(corpus), np.nan, np.float32)

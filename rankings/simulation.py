@@ -45,7 +45,7 @@ class Simulation:
 
     @property
     def cost(self) -> float:
-        """Roughly in proportion to CPU time: rounds grow with size, and so does each round."""
+        """A rough measure of CPU time: larger reviews have more and longer rounds."""
         return self.review.n_total * (self.review.n_total + 8000)
 
     @property

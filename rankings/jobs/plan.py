@@ -53,7 +53,7 @@ def choose_reviews(
     eligibility: Eligibility,
     store: Path,
     reading: ReadOptions | None,
-    protocol: Protocol | None = None,
+    protocol: Protocol,
 ) -> list[Review]:
     """Reviews from files, folders and dataset names. No sources means all that can be ranked."""
     reviews: list[Review] = []
@@ -65,7 +65,7 @@ def choose_reviews(
         else:
             reviews += _stored(store, str(source))
     if not sources:
-        reviews = [review for review in _stored(store, None) if _can_rank(protocol, review)]
+        reviews = _rankable(_stored(store, None), protocol)
     chosen: dict[str, Review] = {}
     for review in reviews:
         if shortfall := eligibility.shortfall(review):
@@ -128,15 +128,19 @@ def balanced(simulations: Sequence[Simulation], n_shares: int) -> list[list[Simu
     return shares
 
 
-def _can_rank(protocol: Protocol | None, review: Review) -> bool:
-    if protocol is None:
-        return review.has_text
-    try:
-        protocol.check(review)
-    except InputError as error:
+def _rankable(reviews: Sequence[Review], protocol: Protocol) -> list[Review]:
+    """Those that the protocol can rank. If there is none, the first one's obstacle is raised."""
+    obstacles: dict[Review, InputError] = {}
+    for review in reviews:
+        try:
+            protocol.check(review)
+        except InputError as error:
+            obstacles[review] = error
+    if reviews and len(obstacles) == len(reviews):
+        raise obstacles[reviews[0]]
+    for review, error in obstacles.items():
         log.info("Leaving out %s. %s", review.name, error)
-        return False
-    return True
+    return [review for review in reviews if review not in obstacles]
 
 
 def _stored(store: Path, name: str | None) -> list[Review]:

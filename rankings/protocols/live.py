@@ -95,6 +95,11 @@ class Live(Protocol):
             self.known_includes = 0 if self.question or self.questions else KNOWN_INCLUDES
 
     @property
+    def options(self) -> dict[str, Any]:
+        """Plain values, since a cluster's tasks get them as JSON."""
+        return super().options | {"questions": self.questions.by_review if self.questions else ""}
+
+    @property
     def config(self) -> dict[str, Any]:
         return super().config | {"questions": self.questions.digest if self.questions else ""}
 

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -133,6 +134,15 @@ def test_a_users_faulty_features_are_named(small_review, matrix, message):
         feature_matrix(Corpus(small_review), [features_name(Faulty)])
 
 
+def test_the_manuals_example_runs(small_csv, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/features.md").read_text("utf-8")
+    monkeypatch.chdir(small_csv.parent)
+    small_csv.rename("review.csv")
+    exec(page.partition("```python")[2].partition("```")[0], {"__name__": "__main__"})
+    used = sql("SELECT DISTINCT params ->> 'features' FROM rounds", db="study.duckdb")
+    assert used.item() == "letters,tfidf"
+
+
 def test_vectors_read_alike_from_every_kind_of_file(tmp_path):
     matrix = np.array([[0, 1, 2], [3, 0, 0]])
     np.save(tmp_path / "a.npy", matrix.astype(np.float16))
@@ -181,6 +191,15 @@ def test_a_dataset_without_text_is_ranked_by_its_vectors(db, scale):
     for options, message in (({"question": "?"}, "vectors alone"), ({"features": "tfidf"}, "no t")):
         with pytest.raises(InputError, match=message):
             rank("numbers", protocol="live", options=options, db=db)
+
+
+def test_without_names_the_datasets_that_cannot_be_ranked_are_left_out(small_review, db):
+    add_reviews([small_review], db=db)
+    study = {"protocol": "live", "options": {"features": "vectors"}, "repeats": 1, "db": db}
+    with pytest.raises(InputError, match="small has no vectors"):
+        rank(**study)
+    add_reviews([with_vectors([textless([1, 0])], np.eye(2))], db=db)
+    assert rank(**study)["dataset"].to_list() == ["numbers"]
 
 
 def test_the_command_adds_vectors(tar, tmp_path, db):

@@ -1,5 +1,6 @@
 """The protocol `live`, and the one function that simulations and live projects share."""
 
+import json
 import pickle
 from dataclasses import replace
 
@@ -94,6 +95,8 @@ def test_each_review_gets_its_question_and_traces_follow_the_tables_content(tmp_
     first = simulate(review, questions=table)
     assert first.labels[:10].all()
     assert first.id == simulate(review, questions=table.rename(tmp_path / "moved.csv")).id
+    sent = json.loads(json.dumps(Live(questions=tmp_path / "moved.csv").options))  # as to a cluster
+    assert Simulation(review, Live(**sent)).id == first.id
     assert first.id != simulate(review, questions={"birds": "walrus"}).id
     with pytest.raises(InputError, match="none for birds"):
         rank(review, protocol="live", options={"questions": {"seals": "x"}}, db=tmp_path / "s")

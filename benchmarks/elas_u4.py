@@ -1,4 +1,4 @@
-"""ASReview's default model, ELAS u4, from our starts and with our batches.
+"""ASReview's default model, ELAS u4, from our starts and with the batches of `live`.
 
 `elas_orders` is for other benchmarks. It runs this file again in ASReview's own environment.
 """
@@ -13,25 +13,23 @@ from typing import Any
 import numpy as np
 
 
-def elas_orders(review: Any, starts: Sequence[Sequence[int]], batches: str = "live") -> list[Any]:
+def elas_orders(review: Any, starts: Sequence[Sequence[int]]) -> list[Any]:
     """For each start, the rows of all other records in the order that ELAS u4 screens them.
 
-    A start lists rows, among them an include and an exclude. `batches` is the protocol whose
-    batch sizes are used: live or repke. Results are kept on disk.
+    A start lists rows, among them an include and an exclude. Results are kept on disk.
     """
     from harness import WORK, measure, peer
 
     from tarstop.rankings.protocols.live import Live
 
     starts = [[int(row) for row in start] for start in starts]
-    keys = [json.dumps([review.fingerprint, start, batches]).encode() for start in starts]
+    keys = [json.dumps([review.fingerprint, start, "live"]).encode() for start in starts]
     files = [WORK / "elas_u4" / f"{hashlib.sha256(key).hexdigest()[:16]}.npy" for key in keys]
     missing = {str(f): start for f, start in zip(files, starts, strict=True) if not f.exists()}
     if missing:
         job = review.records.select("title", "abstract", "label").fill_null("")
         job = job.to_dict(as_series=False) | {"starts": missing}
-        if batches == "live":
-            job["sizes"] = list(map(Live().batch_size, range(review.n_total)))
+        job["sizes"] = list(map(Live().batch_size, range(review.n_total)))
         job_file = Path(min(missing)).with_suffix(".json")
         job_file.parent.mkdir(parents=True, exist_ok=True)
         job_file.write_text(json.dumps(job))
@@ -50,18 +48,12 @@ def _screen(job: dict[str, Any]) -> None:
     labels = np.array(job["label"])
     shuffled = np.random.default_rng(0).permutation(len(labels))  # ties must not see row order
     for file, start in job["starts"].items():
-        order, repke_cap = list(start), 25.0
+        order = list(start)
         while labels[order].sum() < labels.sum():
             cycle.fit(features[order], labels[order])
             unseen = shuffled[~np.isin(shuffled, order)]
             ranked = unseen[cycle.rank(features[unseen])]
-            if "sizes" in job:
-                size = job["sizes"][len(order) - len(start)]
-            else:
-                second_include = np.searchsorted(labels[ranked].cumsum(), 2) + 1
-                size = min(max(25, second_include), int(repke_cap))
-                repke_cap = min(1.1 * repke_cap, 200)
-            order += ranked[:size].tolist()
+            order += ranked[: job["sizes"][len(order) - len(start)]].tolist()
         # Only excludes are left, so their order changes no result.
         np.save(file, np.append(order[len(start) :], shuffled[~np.isin(shuffled, order)]))
 

@@ -113,6 +113,8 @@ def main() -> None:
     efforts = [efforts_of(reviews[name]) for name in sorted(reviews)]
     groups = {"Held out": efforts[1::2], "Used for tuning": efforts[::2], "All": efforts}
     quality = [against_elas(name, ranker, groups[name]) for ranker in RANKERS for name in groups]
+    embedded = [e for e in efforts if "embeddings" in e]
+    quality.append(against_elas("Those with embeddings", "default", embedded))
     asked = [e for e in efforts if "The question" in e]
     starts = [{"Start": s, "Effort": f"{np.mean([e[s] for e in asked]):.1%}"} for s in STARTS]
     Simulation(synthetic_review(300), Live()).run()  # loads the libraries and the solver

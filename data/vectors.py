@@ -87,7 +87,7 @@ def row_checksums(vectors: "csr_array") -> NDArray[np.uint32]:
     """A number for each row that depends on its content alone."""
     columns, values = vectors.indices.astype("<i4"), vectors.data.astype("<f4")
     sums = [
-        zlib.crc32(values[start:end], zlib.crc32(columns[start:end]))
-        for start, end in pairwise(vectors.indptr.tolist())
+        zlib.crc32(columns[start:end].tobytes() + values[start:end].tobytes())
+        for start, end in pairwise(np.asarray(vectors.indptr))
     ]
     return np.array(sums, np.uint32)

@@ -105,9 +105,17 @@ def report(
     """Write the results as one HTML page that works offline."""
     from ..evaluate.report import write_report
 
-    chosen = {"methods": method or [], "datasets": dataset or [], "protocols": protocol or []}
-    files = {"figures": figures, "figure_format": figure_format}
-    print(write_report(out, target=target, db=db, **files, **chosen))
+    path = write_report(
+        out,
+        figures=figures,
+        figure_format=figure_format,
+        target=target,
+        methods=method or [],
+        datasets=dataset or [],
+        protocols=protocol or [],
+        db=db,
+    )
+    print(path)
 
 
 @app.command()

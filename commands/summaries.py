@@ -19,7 +19,7 @@ WIDTH = 80
 MOST_ROWS = 40
 MOST_PROTOCOLS = 3
 
-_NAME_WIDTH = 30
+_NAME_WIDTH = 32
 _FLAGS = {
     "*": "In sample: calibrated on some of these reviews, which flatters it.",
     "+": "CMH made some of these stops, where the rule's calibration does not apply.",
@@ -109,7 +109,7 @@ def _evaluation_block(shown: pl.DataFrame, rows: pl.DataFrame) -> str:
     if most["partial"]:
         size = "different runs for different settings"
     heading = f"{most['protocol']}: {size}, recall target {level(most['recall_target'])}"
-    layout = f"{{:{_NAME_WIDTH}}} {{:>18}} {{:>7}} {{:>7}} {{:>7}} {{:>6}}"
+    layout = f"{{:{_NAME_WIDTH}}} {{:>18}} {{:>7}} {{:>6}} {{:>6}} {{:>6}}"
     lines = [
         _wrapped(heading),
         layout.format("", "reliability", "mean", "worst", "", "extra"),
@@ -133,7 +133,8 @@ def short_comparison(table: pl.DataFrame) -> str:
     blocks = [_comparison_block(rows.to_dicts()) for rows in table.partition_by("protocol_a")]
     note = (
         f"A and B are percentages, and their difference is in points. {WEIGHTING} Effort includes"
-        " a rule's own sample. The p-values are not corrected for making several comparisons."
+        " a rule's own sample. The intervals of recall and target met allow for a rare large miss,"
+        " and so err on the wide side. The p-values are not corrected for several comparisons."
     )
     return printable("\n\n".join([*blocks, _wrapped(note)]))
 

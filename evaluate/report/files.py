@@ -1,5 +1,6 @@
 """Saves the tables and figures of the view that the page opens with, without a browser."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,6 @@ from ...data.files import published
 from ..comparison import differences, on_shared_runs
 from ..figure_files import FigureFormat, save_figure
 from ..phrases import level
-from ..stored_settings import BIASED_CMH
 from .drawing import WIDE, Spec
 from .figures import specifications
 from .page import DECIMALS, RUN_FIELDS
@@ -107,7 +107,7 @@ def figures_to_save(views: Views) -> Iterator[tuple[str, Spec]]:
             choices = {"grouping": "target"}
         else:
             own, choices = own.filter(recall_target=target), {"grouping": "main"}
-        name = "CMH_biased" if rule == BIASED_CMH else rule
+        name = "_".join(re.findall(r"\w+", rule))
         yield f"errors_{name}", drawn("errors", tables | {"stops": own}, rule=rule, **choices)
     first = study.traces.filter(protocol=views.opening["protocol"]).row(0, named=True)
     details = views.of_trace(first)

@@ -2,6 +2,7 @@
 const FORMATS = {
   share: (share) => `${(100 * share).toFixed(1)}%`,
   decimal: (number) => number.toFixed(3),
+  p_value: (p) => (p < 0.001 ? "<0.001" : p.toFixed(3)),
   level,
   count: (number) => number.toLocaleString("en"),
   text: String,

@@ -22,7 +22,7 @@ _KEY = {
     "25th to 75th percentile": "#8fc1e3",
     "5th to 95th percentile": "#c6e0f2",
     "range": "#e9f3fa",
-    "random start (median)": "#f9e3b0",
+    "random start (median)": "#f5cd79",
 }
 
 
@@ -65,8 +65,8 @@ def inclusion_curves(layout: Layout) -> Spec:
         band(25, 75, "25th to 75th percentile"),
     )
     curves = [
-        layers("random_start", [], {"mark": "rect", "encoding": start}),
         layers("bands", [], *bands),
+        layers("random_start", [], {"mark": {"type": "rect", "opacity": 0.4}, "encoding": start}),
         layers("curves", unrolled, single),
         layers("bands", [], mean),
         once({"type": "rule", **DASHED}, y={"datum": {"expr": "target"}, "type": "quantitative"}),

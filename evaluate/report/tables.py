@@ -15,7 +15,7 @@ from ..metrics import WEIGHTING
 from ..phrases import level
 from .standing import MARKS
 
-Kind = Literal["text", "name", "count", "share", "level", "decimal"]
+Kind = Literal["text", "name", "count", "share", "level", "decimal", "p_value"]
 
 LATEX_ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -93,13 +93,14 @@ TABLES = {
             Column("A", "a"),
             Column("B", "b"),
             Column("A minus B (95% interval)", "difference", beside=("low", "high")),
-            Column("p", "p_value", "decimal"),
+            Column("p", "p_value", "p_value"),
             _REVIEWS,
             Column("A higher in", "n_a_higher", "count"),
             Column("B higher in", "n_b_higher", "count"),
         ),
-        f"{WEIGHTING} Effort includes a rule's own sample. The p-values are not corrected for"
-        " making several comparisons.",
+        f"{WEIGHTING} Effort includes a rule's own sample. The intervals of recall and target"
+        " met allow for a rare large miss, and so err on the wide side. The p-values are not"
+        " corrected for making several comparisons.",
         ("side_a", "side_b", "recall_target"),
     ),
     "pooled_rules": Table(
@@ -245,7 +246,9 @@ def _formatted(value: Any, kind: Kind) -> str:
     match kind:
         case "share":
             return f"{_fixed(100 * value, 1)}%"
-        case "decimal":
+        case "p_value" if value < 0.001:
+            return "<0.001"
+        case "decimal" | "p_value":
             return _fixed(value, 3)
         case "level":
             return level(value)

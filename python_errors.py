@@ -27,7 +27,10 @@ _METHODS = {
     **{f"screen {step}": f"Project.{step}" for step in _PROJECT_STEPS},
     "sql": "Study.sql",
     "stop": "Study.stop",
+    "status": "Study.status",
+    "store merge": "Study.merge",
     "store remove": "Study.remove",
+    "trace export": "Study.orders",
     "trace import": "Study.import_orders",
     "trace list": "Study.traces",
 }

@@ -1,29 +1,34 @@
 """A methodologist's study: rank labelled reviews, replay stopping rules, and score them."""
 
+import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
 from . import defaults, store
+from .data.errors import InputError
 from .data.frames import Sources, flattened
 from .data.readers import ReadOptions
+from .plugins import check_names_differ
 from .python_errors import in_python_terms
 from .stopping import Rule, Setting
 from .store.files import StorePath, store_path
 
 if TYPE_CHECKING:
+    from .rankings.features import Features
     from .rankings.models import Model
 
 File = str | os.PathLike[str]
 Method = str | Rule | Setting
-Names = str | Sequence[str]
+Methods = Method | Iterable[Method]
+Names = str | Iterable[str]
 
 
 class Study:
-    """Everything that the commands do with one store. Results are polars frames.
+    """What the commands do with one store. Results are polars frames.
 
     The store is made on first use: at `db`, else at `$TARSTOP_DB`, else at `tar.duckdb`. Every
     method does only what is missing there, so a notebook's cell can be run again.
@@ -44,7 +49,7 @@ class Study:
         repeats: int = defaults.REPEATS,
         seed: int = defaults.SEED,
         models: "str | type[Model] | Sequence[str | type[Model]] | None" = None,
-        features: Any = None,
+        features: "str | type[Features] | Sequence[str | type[Features]] | None" = None,
         tune: bool = True,
         as_in_paper: bool = False,
         min_records: int | None = None,
@@ -66,12 +71,14 @@ class Study:
 
         chosen = {"models": models, "features": features}
         stated = {option: value for option, value in chosen.items() if value is not None}
+        options = {**(options or {}), **stated, **more_options}
+        check_names_differ(_listed([options.get("models"), options.get("features")]))
         return rank(
             *flattened(sources, name, reading),
             protocol=protocol,
-            options={**(options or {}), **stated, **more_options},
-            repeats=repeats,
-            seed=seed,
+            options=options,
+            repeats=_whole("repeats", repeats),
+            seed=_whole("seed", seed),
             tune=tune,
             as_in_paper=as_in_paper,
             min_records=min_records,
@@ -109,7 +116,7 @@ class Study:
     @in_python_terms
     def import_orders(
         self,
-        *files: File,
+        *files: File | Iterable[File],
         protocol: str | None = None,
         qrels: File | None = None,
         total: int | None = None,
@@ -121,7 +128,7 @@ class Study:
         from .data.sources import read_all_orders
 
         orders = read_all_orders(
-            [Path(file) for file in files],
+            [Path(file) for file in _listed(files)],
             protocol,
             qrels,
             options=reading,
@@ -134,7 +141,7 @@ class Study:
     @in_python_terms
     def stop(
         self,
-        *methods: Method,
+        *methods: Methods,
         grid: bool = False,
         params: Mapping[str, Any] | None = None,
         every: int = defaults.DECIDE_EVERY,
@@ -150,13 +157,15 @@ class Study:
         from .evaluate.replay import stop
 
         chosen = self._selection(datasets, protocols)
-        return stop(*methods, grid=grid, params=params, every=every, jobs=jobs, **chosen)
+        values = {name: _listed(value) for name, value in (params or {}).items()}
+        every = _whole("every", every)
+        return stop(*_rules(methods), grid=grid, params=values, every=every, jobs=jobs, **chosen)
 
     @in_python_terms
     def evaluate(
         self,
-        *methods: Method,
-        targets: Sequence[float] = (),
+        *methods: Methods,
+        targets: float | Iterable[float] = (),
         datasets: Names = (),
         protocols: Names = (),
         pooled: bool = False,
@@ -166,7 +175,9 @@ class Study:
         from .evaluate.summary import evaluate
 
         chosen = self._selection(datasets, protocols)
-        return evaluate(*methods, targets=targets, pooled=pooled, each_run=each_run, **chosen)
+        return evaluate(
+            *_rules(methods), targets=_listed(targets), pooled=pooled, each_run=each_run, **chosen
+        )
 
     @in_python_terms
     def compare(
@@ -197,7 +208,7 @@ class Study:
         figures: File | None = None,
         figure_format: Literal["svg", "pdf", "png"] = "svg",
         target: float | None = None,
-        methods: Sequence[Method] = (),
+        methods: Methods = (),
         datasets: Names = (),
         protocols: Names = (),
     ) -> Path:
@@ -210,7 +221,7 @@ class Study:
             figures=figures,
             figure_format=figure_format,
             target=target,
-            methods=methods,
+            methods=_listed(methods),
             **chosen,
         )
 
@@ -245,13 +256,46 @@ class Study:
         return store.list_traces(**self._selection(datasets, protocols))
 
     @in_python_terms
-    def remove(self, *names: str) -> None:
+    def orders(self, datasets: Names = (), protocols: Names = ()) -> pl.DataFrame:
+        """Give a row for each position of each trace, as `import_orders` reads them from a file."""
+        from .data.orders import order_table
+
+        return order_table(store.get_orders(**self._selection(datasets, protocols)))
+
+    @in_python_terms
+    def status(self) -> pl.DataFrame:
+        """Say which simulations are done, waiting to be merged, missing or failed, and why."""
+        return store.status(db=self.db)
+
+    @in_python_terms
+    def merge(self, *others: "File | Study") -> None:
+        """Take in the results that wait beside the store, and all that other stores hold."""
+        store.merge([each.db if isinstance(each, Study) else each for each in others], db=self.db)
+
+    @in_python_terms
+    def remove(self, *names: Names) -> None:
         """Remove datasets, traces or variants of a protocol, with all that was computed on them."""
-        store.remove(names, db=self.db)
+        store.remove(_listed(names), db=self.db)
 
     def _selection(self, datasets: Names, protocols: Names) -> dict[str, Any]:
-        return {
-            "datasets": [datasets] if isinstance(datasets, str) else list(datasets),
-            "protocols": [protocols] if isinstance(protocols, str) else list(protocols),
-            "db": self.db,
-        }
+        return {"datasets": _listed(datasets), "protocols": _listed(protocols), "db": self.db}
+
+
+def _listed(given: Any) -> list[Any]:
+    """One value, or lists, arrays and columns of values, as one flat list."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return [given]
+    return [value for each in given for value in _listed(each)]
+
+
+def _rules(methods: tuple[Methods, ...]) -> list[Method]:
+    if methods and not _listed(methods):  # which would otherwise mean every rule
+        raise InputError("The list of methods is empty.")
+    return _listed(methods)
+
+
+def _whole(name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise InputError(f"`{name}` must be a whole number, not {value!r}.") from None

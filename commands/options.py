@@ -34,10 +34,10 @@ Report = Annotated[Path, Option(help="Where to write the report.")]
 
 
 def _load_plugins(files: list[Path] | None) -> None:
-    for file in files or []:
-        from ..plugins import load_plugin
+    if files:
+        from ..plugins import load_plugins
 
-        load_plugin(file)
+        load_plugins(files)
 
 
 Plugins = Annotated[

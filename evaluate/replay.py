@@ -1,9 +1,9 @@
 """Replays stopping rules over the stored traces, and stores every decision."""
 
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -12,11 +12,9 @@ from tqdm import tqdm
 from ..data.errors import InputError
 from ..data.trace import Trace
 from ..defaults import DECIDE_EVERY
-from ..identity import code_hash, is_built_in
-from ..plugins import send_by_value
+from ..plugins import pickled
 from ..rankings.jobs.workers import n_workers, raise_failures, run_all
 from ..stopping import Rule, Setting
-from ..stopping.registry import check_name_is_free
 from ..store.changes import open_merged
 from ..store.connection import Store
 from ..store.files import StorePath
@@ -24,12 +22,11 @@ from ..store.replays import (
     DECISIONS_PER_BATCH,
     Replays,
     insert_replays,
-    remove_other_versions,
     stored_replays,
 )
 from ..store.traces import in_batches, load_traces, select_traces
 from .grids import choose_settings
-from .histories import inputs_of, mismatch
+from .replay_plan import Row, missing_replays, remove_outdated, versioned
 from .scoring import ReplayResults
 
 log = logging.getLogger(__name__)
@@ -46,10 +43,6 @@ class _Job:
     reviews: list[str]
     settings: list[Setting]
     every: int
-
-
-Row = dict[str, Any]
-Counts = Counter[tuple[str, str]]
 
 
 def stop(
@@ -69,21 +62,21 @@ def stop(
     """
     if not 1 <= every < 2**31:
         raise InputError(f"--every must be at least 1 and below 2^31, not {every}.")
-    settings = _versioned(choose_settings(methods, grid, params))
+    settings = versioned(choose_settings(methods, grid, params))
     for caveat in dict.fromkeys(text for s in settings.values() for text in s.caveats):
         log.warning(caveat)
     with open_merged(db) as store:
         chosen = select_traces(store, datasets, protocols, traces).sort("n_total", descending=True)
         if chosen.is_empty():
             raise InputError("There are no traces to replay. Run `tar rank` or `tar trace import`.")
-        _remove_outdated(store, settings.values())
+        remove_outdated(store, settings.values())
         stored = stored_replays(store).filter(
             pl.col("setting").is_in(list(settings)),
             pl.col("trace_id").is_in(chosen["trace_id"].to_list()),
         )
         if n_respaced := stored.filter(pl.col("every") != every).height:
             log.info("Replacing %d replays made with another --every.", n_respaced)
-        todo, counts = _missing(chosen.to_dicts(), settings, stored.filter(every=every))
+        todo, counts = missing_replays(chosen.to_dicts(), settings, stored.filter(every=every))
         failures = _replay_all(store, todo, settings, every, jobs, replacing=n_respaced > 0)
     raise_failures(failures, "replays")
     return pl.DataFrame(
@@ -91,68 +84,6 @@ def stop(
         | {f"n_{state}": counts[key, state] for state in ("replayed", "already_stored", "skipped")}
         for key, n_settings in Counter(s.rule.key for s in settings.values()).items()
     )
-
-
-def _versioned(settings: Sequence[Setting]) -> dict[str, Setting]:
-    """The settings by their text. A user's rule gets a version that follows its code."""
-    rules: dict[str, Rule] = {}
-    for rule in dict.fromkeys(setting.rule for setting in settings):
-        if not is_built_in(rule.function):
-            check_name_is_free(rule)
-            send_by_value(rule)
-            code = code_hash(rule.function, rule.needs, rule.also_asked_at, rule.version)
-            rule = replace(rule, version=int(code, 16) % 2**31)
-        if rules.setdefault(rule.key, rule).version != rule.version:
-            raise InputError(f"Two different rules are called {rule.key}. Rename one of them.")
-    return {str(setting): replace(setting, rule=rules[setting.rule.key]) for setting in settings}
-
-
-def _remove_outdated(store: Store, settings: Iterable[Setting]) -> None:
-    """On every trace, since a rule's old and new results must never be averaged together."""
-    with store.transaction():
-        n_removed = remove_other_versions(store, {s.rule.key: s.rule.version for s in settings})
-    if n_removed:
-        log.warning("Removed %d replays of a rule whose code has changed since.", n_removed)
-
-
-def _missing(
-    traces: list[Row], settings: Mapping[str, Setting], stored: pl.DataFrame
-) -> tuple[dict[tuple[str, ...], list[Row]], Counts]:
-    """The traces that lack replays, by the settings that they lack, and counts for each rule."""
-    current = dict(stored.group_by("trace_id").agg("setting").rows())
-    todo: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-    keys = {text: setting.rule.key for text, setting in settings.items()}
-    counts: Counts = Counter()
-    skipped: Counts = Counter()
-    for rows in _alike(traces):
-        gaps = {text: _gap(rows[0], setting) for text, setting in settings.items()}
-        for key, gap in {(keys[text], gap) for text, gap in gaps.items() if gap}:
-            skipped[key, gap] += len(rows)
-        by_done: dict[frozenset[str], list[Row]] = defaultdict(list)
-        for row in rows:
-            by_done[frozenset(current.get(row["trace_id"], ()))].append(row)
-        for done, own in by_done.items():
-            for text, gap in gaps.items():
-                state = "skipped" if gap else "already_stored" if text in done else "replayed"
-                counts[keys[text], state] += len(own)
-            if texts := tuple(text for text, gap in gaps.items() if not gap and text not in done):
-                todo[texts] += own
-    for (key, gap), n_traces in sorted(skipped.items()):
-        log.info("Skipping %s on %d of %d traces: it needs %s.", key, n_traces, len(traces), gap)
-    return todo, counts
-
-
-def _alike(traces: list[Row]) -> Iterable[list[Row]]:
-    """Groups of traces that offer the same to every rule."""
-    groups: dict[Any, list[Row]] = defaultdict(list)
-    for row in traces:
-        groups[row["variant"], frozenset(inputs_of(row))].append(row)
-    return groups.values()
-
-
-def _gap(row: Row, setting: Setting) -> str:
-    """What a setting needs and a trace lacks, if anything."""
-    return " and ".join(sorted(set(setting.rule.needs) - inputs_of(row))) or mismatch(row, setting)
 
 
 def _replay_all(
@@ -169,6 +100,9 @@ def _replay_all(
         row["n_total"] // every * len(texts) for texts, rows in todo.items() for row in rows
     )
     workers = n_workers(jobs, 1 + n_decisions // DECISIONS_PER_WORKER)
+    if workers > 1:
+        for rule in {setting.rule for setting in settings.values()}:
+            pickled(rule)  # so that its jobs carry its code, or fail with a reason
     waiting = (
         job
         for texts, rows in todo.items()

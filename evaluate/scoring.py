@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from ..data.trace import Trace
+from ..plugins import note_line
 from ..stopping import History, Outcome, Rule, Setting
 from ..stopping.history import Floats, Ints
 from ..stopping.parameters import LEVELS, includes_needed
@@ -62,20 +63,22 @@ class ReplayResults:
         history = history_of(trace, self.every)
         judge, failures = _Judge(history), []
         for rule, own in self._by_rule:
+            replays, first_stops = [], []
             try:
                 n_seen = rule.checkpoints(history)
+                n_found = history.found[n_seen]
                 outcomes = rule.replay(history, [setting for setting, *_ in own], n_seen)
+                for (setting, text, targets), outcome in zip(own, outcomes, strict=True):
+                    replays.append(_Replay(trace.id, text, rule.version, n_seen, n_found, outcome))
+                    in_sample = setting.was_calibrated_on(review, trace.fingerprint)
+                    for counts in judge.first_stops(outcome, n_seen, targets):
+                        first_stops.append((trace.id, text, in_sample, *counts))
             except Exception as error:
+                note_line(error)
                 failures.append((rule, error))
-                continue
-            n_found = history.found[n_seen]
-            for (setting, text, targets), outcome in zip(own, outcomes, strict=True):
-                self._replays.append(
-                    _Replay(trace.id, text, rule.version, n_seen, n_found, outcome)
-                )
-                in_sample = setting.was_calibrated_on(review, trace.fingerprint)
-                for counts in judge.first_stops(outcome, n_seen, targets):
-                    self._first_stops.append((trace.id, text, in_sample, *counts))
+            else:
+                self._replays += replays
+                self._first_stops += first_stops
         return failures
 
     def tables(self) -> Replays:

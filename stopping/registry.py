@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
 
-from ..identity import is_built_in
+from ..origins import is_built_in
 from ..plugins import registered
 from . import rules
 from .errors import RuleError

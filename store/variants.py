@@ -18,11 +18,9 @@ def name_variants(connection: DuckDBPyConnection) -> None:
     """Fill in `traces.variant`. A new or removed trace can change the names of the others."""
     stored = connection.execute(f"SELECT DISTINCT protocol, {_RANKER}, variant FROM traces")
     rows = stored.fetchall()
-    configs: dict[str, set[str]] = defaultdict(set)
-    for protocol, config, _ in rows:
-        configs[protocol].add(config)
+    names = _names({(protocol, config) for protocol, config, _ in rows})
     for protocol, config, variant in rows:
-        if (name := _variant(protocol, config, configs[protocol] - {config})) != variant:
+        if (name := names[protocol, config]) != variant:
             connection.execute(
                 f"UPDATE traces SET variant = ? WHERE protocol = ? AND {_RANKER} = ?",
                 [name, protocol, config],
@@ -54,14 +52,34 @@ def _options(config: str, seed: int | None) -> set[str]:
     return {f"{name}={_spelled(value)}" for name, value in json.loads(config).items()}
 
 
-def _variant(protocol: str, config: str, others: set[str]) -> str:
-    if not config:
-        return f"{protocol}(imported)" if others else protocol
-    rivals = [json.loads(other) for other in others if other]
+def _names(rankers: set[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """A name of its own for each protocol and config. An imported order's config is empty."""
+    simulated: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
+    for protocol, config in rankers:
+        if config:
+            simulated[protocol][config] = json.loads(config)
+    names = {
+        (protocol, config): _variant(protocol, options, list(configs.values()))
+        for protocol, configs in simulated.items()
+        for config, options in configs.items()
+    }
+    taken = {*simulated, *names.values()}
+    # The longest first, so that a system which is itself called "x(imported)" keeps that name.
+    for protocol in sorted((p for p, config in rankers if not config), key=len, reverse=True):
+        name = protocol
+        while name in taken:
+            name += "(imported)"
+        taken.add(name)
+        names[protocol, ""] = name
+    return names
+
+
+def _variant(protocol: str, own: dict[str, Any], configs: list[dict[str, Any]]) -> str:
+    """The protocol, with those of its own options that not all of the configs share."""
     options = [
         f"{name}={_spelled(value)}"
-        for name, value in json.loads(config).items()
-        if any(rival.get(name) != value for rival in rivals)
+        for name, value in own.items()
+        if any((name, value) not in config.items() for config in configs)
     ]
     return f"{protocol}({','.join(options)})" if options else protocol
 

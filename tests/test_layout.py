@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+AT_THE_ROOT = {"defaults", "identity", "origins", "plugins", "python_errors"}
 MAY_IMPORT = {
     "screening": {"evaluate", "rankings", "store", "stopping", "data"},
     "evaluate": {"rankings", "store", "stopping", "data"},
@@ -33,7 +34,7 @@ def imports(file):
 def test_imports_point_downwards(layer):
     names = {name for file in (ROOT / layer).rglob("*.py") for name in imports(file)}
     ours = {name.split(".")[1] for name in names if name.startswith("tarstop.")}
-    assert ours - {layer, "defaults", "identity", "plugins", "python_errors"} <= MAY_IMPORT[layer]
+    assert ours - {layer} - AT_THE_ROOT <= MAY_IMPORT[layer]
     if layer not in ("store", "screening"):
         assert not any(name.startswith("duckdb") for name in names)
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -11,6 +12,7 @@ from tarstop import InputError, Study, plugins
 from tarstop.data.orders import order_table, read_orders
 from tarstop.data.synthetic import synthetic_review
 from tarstop.evaluate import replay
+from tarstop.rankings.models import get_model
 from tarstop.store import get_orders, merge
 
 MODEL = """
@@ -83,6 +85,8 @@ def test_frames_lists_and_names_are_all_reviews(study, small_review, small_csv):
         (lambda study, frame: study.rank(frame.drop("label")), "`ReadOptions.label_columns`"),
         (lambda study, frame: study.stop(every=0), "`every` must"),
         (lambda study, frame: study.stop(len), "@rule"),
+        (lambda study, frame: study.stop([]), "empty"),
+        (lambda study, frame: study.stop(every=1.5), "`every` must be a whole"),
         (lambda study, frame: study.stop(), "`Study.rank`"),
     ],
 )
@@ -131,9 +135,77 @@ def test_a_rule_cannot_pass_for_a_built_in_one(study):
         study.stop(cell(RULE.format(90).replace("after", "cmh"), "cmh"))
 
 
+def test_a_model_cannot_pass_for_a_built_in_one_or_for_another(study, small_review):
+    with pytest.raises(InputError, match="svm is the name of a built-in"):
+        study.rank(small_review, models=cell(MODEL.format(1).replace("Centroid", "SVM"), "SVM"))
+    with pytest.raises(InputError, match="Two different plug-ins are called centroid"):
+        study.rank(small_review, models=[cell(MODEL.format(n), "Centroid") for n in (1, 2)])
+    assert not plugins.registered["model"]
+
+
+def test_plugin_files_may_share_a_stem_but_no_name(tmp_path):
+    files = [tmp_path / folder / "mine.py" for folder in "abc"]
+    for file, source in zip(files, [RULE.format(1), MODEL.format(1), RULE.format(2)], strict=True):
+        file.parent.mkdir()
+        file.write_text(source)
+    plugins.load_plugins([files[0], files[1], files[0]])
+    assert [list(each) for each in plugins.registered.values()] == [["after"], ["centroid"], []]
+    with pytest.raises(InputError, match="Two different plug-ins are called after"):
+        plugins.load_plugins(files)
+
+
+def test_a_plugin_that_keeps_notes_is_not_run_again(study, small_review):
+    notes = "CALLS = []\n"
+    model = cell(
+        notes + MODEL.format(1).replace("features = ", "CALLS.append(1); features = "), "Centroid"
+    )
+    after = cell(notes + RULE.format("(CALLS.append(1) or 90)"), "after")
+    for n_new in (2, 0):
+        assert study.rank(small_review, models=model, **QUICK)["new"].sum() == n_new
+        assert study.stop(after, jobs=1)["n_replayed"].item() == n_new
+
+
+def test_workers_run_the_helpers_that_were_hashed(study, small_review, tmp_path, monkeypatch):
+    monkeypatch.setattr(replay, "DECISIONS_PER_WORKER", 1)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "limits_of_mine.py").write_text("def limit(): return 90")
+    after = cell("import limits_of_mine" + RULE.format("limits_of_mine.limit()"), "after")
+    (tmp_path / "limits_of_mine.py").write_text("def limit(): return 150")
+    # What cannot be sent, and is not used, is in nobody's way.
+    locked = "import threading\nLOCK = threading.Lock()" + MODEL.format("LOCK")
+    plugins.register(cell(locked, "Centroid"))
+    study.rank(small_review, protocol="random", repeats=1, jobs=1)
+    study.stop(after, jobs=2)
+    assert study.sql("SELECT DISTINCT n_stop FROM stops").item() == 90
+    plugins.unpack(plugins.packed())
+    with pytest.raises(InputError, match="Centroid uses an object that cannot be sent"):
+        get_model("centroid")
+
+
+def test_lists_arrays_and_single_values_all_do(study, small_review, tmp_path):
+    study.rank(small_review, protocol="random", repeats=np.int64(2), seed=np.int64(1), jobs=1)
+    counts = study.stop(["CMH", "HALF"], params={"bias": np.arange(1, 4)}, every=np.int32(20))
+    assert counts["n_settings"].to_list() == [3, 1]
+    assert study.evaluate(["HALF"], targets=0.9)["recall_target"].to_list() == [0.9]
+    other = Study(tmp_path / "other.duckdb")
+    other.merge(study)
+    other.remove(other.traces()["trace_id"][:1])
+    assert other.status()["status"].to_list() == ["done"]
+
+
+def test_an_imported_order_never_takes_a_simulated_ones_name(study, small_review, tmp_path):
+    for initial in (60, 90):
+        study.rank(small_review, models="svm", **QUICK | {"initial": initial, "repeats": 1})
+    study.orders().write_csv(tmp_path / "orders.csv")
+    study.import_orders([tmp_path / "orders.csv"])
+    assert set(study.traces()["variant"]) == {
+        f"repke(initial={initial}){ending}" for initial in (60, 90) for ending in ("", "(imported)")
+    }
+
+
 def test_a_failing_rule_costs_no_other_result(study, small_review):
     study.rank(small_review, protocol="random", repeats=1, jobs=1)
-    with pytest.raises(RuntimeError, match=r"AFTER on trace .* ZeroDivisionError"):
+    with pytest.raises(RuntimeError, match=r"AFTER on trace .* ZeroDivisionError.*\n.* line 6 "):
         study.stop("HALF", cell(RULE.format("1 / 0"), "after"))
     assert study.sql("SELECT DISTINCT method FROM stops").item() == "HALF"
 

@@ -136,6 +136,11 @@ def submit(
 
 def run_task(folder: Path, index: int, store: Path, checkpoint_every: float) -> None:
     """Run one array task. It reads its folder and writes parts, and never opens the store."""
+    if not (folder / "plugins.pickle").exists():
+        raise InputError(
+            f"{folder} is incomplete, or was submitted by an earlier tarstop, whose simulations"
+            " differ. Run the same `tar rank --slurm` again."
+        )
     sys.path += json.loads((folder / "imports.json").read_bytes())
     plugins.unpack((folder / "plugins.pickle").read_bytes())
     review = cache(lambda name: parts.read_review(folder / name))

@@ -18,6 +18,7 @@ from ... import plugins
 from ...data.cores import allotted_cores
 from ...data.errors import InputError, JobsFailed
 from ...data.garbage import collect_garbage_rarely
+from ...identity import side_effects_ignored
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -44,12 +45,13 @@ def run_all(
     if workers > 1 or isolate:
         yield from _in_processes(work, iter(jobs), workers)
         return
-    for job in jobs:
-        try:
-            result = _on_one_thread(work, job)
-        except Exception as error:
-            result = error
-        yield job, result
+    with side_effects_ignored():
+        for job in jobs:
+            try:
+                result = _on_one_thread(work, job)
+            except Exception as error:
+                result = error
+            yield job, result
 
 
 def raise_failures(failures: Sequence[tuple[str, Exception]], kind: str) -> None:
@@ -61,6 +63,8 @@ def raise_failures(failures: Sequence[tuple[str, Exception]], kind: str) -> None
         message = (
             f"{len(failures)} of the {kind} failed; any others are kept. First, {name}: {cause}"
         )
+        if line := plugins.noted_line(error):
+            message += f"\n{line}"
         raise (InputError if users else JobsFailed)(message) from error
 
 
@@ -70,10 +74,11 @@ def _in_processes(
     # A pool for each worker, so that one killed for its memory takes no other job with it.
     running: dict[Future[Any], tuple[Job, ProcessPoolExecutor]] = {}
     idle: list[ProcessPoolExecutor] = []
+    packed_plugins = plugins.packed()
 
     def fill() -> None:
         for job in islice(jobs, workers - len(running)):
-            pool = idle.pop() if idle else _pool()
+            pool = idle.pop() if idle else _pool(packed_plugins)
             running[pool.submit(_on_one_thread, work, job)] = job, pool
 
     try:
@@ -93,9 +98,9 @@ def _in_processes(
             pool.shutdown(kill_workers=pool not in idle)
 
 
-def _pool() -> ProcessPoolExecutor:
+def _pool(packed_plugins: bytes) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(
-        1, env=_ONE_THREAD, initializer=_set_up, initargs=(os.getpid(), plugins.packed())
+        1, env=_ONE_THREAD, initializer=_set_up, initargs=(os.getpid(), packed_plugins)
     )
 
 
@@ -129,5 +134,9 @@ def wait_for_parent(parent_id: int) -> None:
 
 def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
     gc.collect(0)  # what the last job left may be few objects, but large ones
-    with threadpool_limits(1):
-        return work(job)
+    try:
+        with threadpool_limits(1):
+            return work(job)
+    except Exception as error:
+        plugins.note_line(error)
+        raise

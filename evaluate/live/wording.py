@@ -106,11 +106,11 @@ def _test(v: Verdict, criterion: Criterion, rule_stops: bool) -> list[str]:
 
 def _fallback(v: Verdict, criterion: Criterion) -> str:
     reason = (v.evidence or {}).get("fallback")
-    if criterion.setting.rule.key != "CALIBRATED" or not reason:
+    if (key := criterion.setting.rule.key) not in ("CALIBRATED", "FORECAST") or not reason:
         return ""
     from ...stopping.learned.limits import FALLBACKS  # which the rule has loaded by now
 
-    return f"CALIBRATED fell back to CMH's hypergeometric test, because {FALLBACKS[int(reason)]}."
+    return f"{key} fell back to CMH's hypergeometric test, because {FALLBACKS[int(reason)]}."
 
 
 def _program() -> str:

@@ -10,7 +10,7 @@ from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.order import DAY
 from ....data.readers.remarks import listed, quote
 from ....data.readers.tools import ASREVIEW_EXPORT, ASREVIEW_PROJECT, LISTS
-from ....stopping.checks import Bools, Ints
+from ....stopping.checks import Bools, Floats, Ints
 from . import words
 from .dates import times_in
 from .inquiry import Inquiry, floats, kinds_of, runs, share
@@ -108,14 +108,23 @@ def _suggested(inquiry: Inquiry, order: Ints) -> Iterator[tuple[str, int]]:
                 chance = _UNLIKELY if is_named else _VERY_UNLIKELY
                 if n_before := _n_before_first_of(is_member, inquiry, order, chance):
                     yield f"{reason} If not, add --added-after 0.", n_before
-    ids = floats(inquiry.records.frame["given_id"].str.extract(r"(\d+)$"))
-    by_id = pool[np.argsort(ids[pool], kind="stable")]
-    if any(_ends_in_a_block(inquiry.is_unscreened[rows]) for rows in (pool, pool[::-1], by_id)):
+    orders = [pool, pool[::-1], *(pool[np.argsort(ids[pool])] for ids in _serial_numbers(inquiry))]
+    if any(_ends_in_a_block(inquiry.is_unscreened[rows]) for rows in orders):
         yield (
             "A block of records at one end of the file is wholly unscreened, unlike the rest, as "
             "with a later search. If the ranking has had them from the start, add --added-after 0.",
             len(order),
         )
+
+
+def _serial_numbers(inquiry: Inquiry) -> Iterator[Floats]:
+    """The identifiers, and any other column that gives each record a whole number of its own."""
+    others = (c for c in inquiry.other_columns if not words.RANKING.search(c.name))
+    for column in (inquiry.records.frame["given_id"], *others):
+        numbers = floats(column.str.extract(r"^\D*(\d+)$"))
+        known = numbers[inquiry.in_pool & ~np.isnan(numbers)]
+        if len(np.unique(known)) > 0.8 * inquiry.in_pool.sum():
+            yield numbers
 
 
 def _is_a_search(is_member: Bools, inquiry: Inquiry) -> bool:

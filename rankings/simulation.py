@@ -1,5 +1,6 @@
 """One simulated screening of one review, from its first record to its last."""
 
+import json
 import logging
 import pickle
 import platform
@@ -24,7 +25,7 @@ from .screening import SimulatedScreening
 log = logging.getLogger(__name__)
 
 _LIBRARIES = ("tarstop", "numpy", "scipy", "numba", "polars", "scikit-learn", "lightgbm", "optuna")
-_last_corpus: dict[tuple[str, str], Corpus] = {}
+_last_corpus: dict[str, Corpus] = {}
 
 
 @dataclass(frozen=True)
@@ -58,16 +59,15 @@ class Simulation:
 
     def run(self, checkpoint: Path | None = None, every: float = CHECKPOINT_SECONDS) -> Trace:
         """Resume from `checkpoint` if it exists, and write it about `every` so many seconds."""
-        corpus = _corpus(self.review)
+        corpus = _corpus(self.review, self.config)
         protocol, screening = _resumed(checkpoint) or self._started(corpus)
         screening.corpus = corpus
         saved_at = time.monotonic()
         while not screening.finished:
             protocol.step(screening)
             if checkpoint and time.monotonic() - saved_at >= every:
-                with published(checkpoint) as draft, draft.open("wb") as file:
-                    pickle.dump(_versions(), file)
-                    cloudpickle.dump((protocol, screening), file)
+                if not _saved(checkpoint, protocol, screening):
+                    checkpoint = None
                 saved_at = time.monotonic()
         return Trace(*self._identity, **screening.course(), versions=_versions())
 
@@ -84,13 +84,25 @@ class Simulation:
         return protocol, screening
 
 
-def _corpus(review: Review) -> Corpus:
-    """Repeats follow one another, and share their features."""
-    key = review.fingerprint, review.name
+def _corpus(review: Review, config: Mapping[str, Any]) -> Corpus:
+    """Repeats follow one another, and share their features. An edited plug-in gets new ones."""
+    key = json.dumps([review.fingerprint, review.name, config], sort_keys=True)
     if key not in _last_corpus:
         _last_corpus.clear()
         _last_corpus[key] = Corpus(review)
     return _last_corpus[key]
+
+
+def _saved(checkpoint: Path, protocol: Protocol, screening: SimulatedScreening) -> bool:
+    """Write a checkpoint, unless a plug-in holds something that cannot be saved, such as a lock."""
+    try:
+        with published(checkpoint) as draft, draft.open("wb") as file:
+            pickle.dump(_versions(), file)
+            cloudpickle.dump((protocol, screening), file)
+    except (pickle.PicklingError, TypeError, ValueError, AttributeError) as error:
+        log.warning("This simulation goes on without checkpoints: %s.", error)
+        return False
+    return True
 
 
 def _resumed(checkpoint: Path | None) -> tuple[Protocol, SimulatedScreening] | None:
@@ -101,9 +113,9 @@ def _resumed(checkpoint: Path | None) -> tuple[Protocol, SimulatedScreening] | N
             if pickle.load(file) == _versions():
                 log.info("Resuming from %s.", checkpoint.name)
                 return pickle.load(file)
-    except (pickle.UnpicklingError, EOFError):
+    except Exception:  # unpickling what other code wrote can raise anything
         pass
-    log.warning("%s is damaged or from other library versions; starting afresh.", checkpoint)
+    log.warning("%s is damaged or from other versions; starting afresh.", checkpoint)
     return None
 
 

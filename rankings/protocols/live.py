@@ -158,7 +158,6 @@ class Live(Protocol):
         self._known = Decisions(priors=screening.corpus.file_rows[priors], prior_labels=labels)
         self._picked_scores: Scores = np.empty(0, np.float32)
         self._keep_scores_at = 0.0
-        self._code = repr(self.config)
 
     def choose_known_includes(self, screening: SimulatedScreening) -> Rows:
         """Random includes, and at most half of them, so that something is left to find."""
@@ -168,7 +167,7 @@ class Live(Protocol):
     def step(self, screening: SimulatedScreening) -> None:
         corpus = screening.corpus
         question = self._question_of(corpus.pool.name)
-        ranker = corpus.features(_ranker, self.features, self.models[0], question, self._code)
+        ranker = corpus.features(_ranker, self.features, self.models[0], question)
         decisions = replace(
             self._known,
             order=corpus.file_rows[screening.order],
@@ -195,6 +194,5 @@ class Live(Protocol):
         return self.questions.of(review) if self.questions else self.question
 
 
-def _ranker(corpus: Corpus, features: tuple[str, ...], model: str, question: str, _: str) -> Ranker:
-    """The last argument keeps an edited plug-in from getting the ranker of its former self."""
+def _ranker(corpus: Corpus, features: tuple[str, ...], model: str, question: str) -> Ranker:
     return Ranker(corpus.pool, features, model, question)

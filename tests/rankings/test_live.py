@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -214,6 +215,40 @@ def test_any_review_is_screened_to_its_end(records, start):
     for round in trace.rounds:
         assert ((round.scores >= 0) & (round.scores <= 1)).all()
         assert all(np.isfinite(v) for v in round.params.values() if not isinstance(v, str))
+
+
+def test_a_model_that_cannot_be_saved_runs_without_checkpoints(small_review, tmp_path):
+    class Locked(Model):
+        def score(self, task, params):
+            task.memory["lock"] = threading.Lock()
+            return np.zeros(len(task.test))
+
+    protocol = get_protocol("repke", models=Locked, initial=200, trials=0)
+    trace = Simulation(small_review, protocol).run(tmp_path / "checkpoint", every=0)
+    assert len(trace.order) == 300
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_checkpoint_of_other_code_is_ignored(small_review, trace, tmp_path):
+    unknown_class = b"cno_such_module\nThing\n."
+    (tmp_path / "checkpoint").write_bytes(pickle.dumps(trace.versions) + unknown_class)
+    again = Simulation(small_review, Live()).run(tmp_path / "checkpoint")
+    assert again.order.tolist() == trace.order.tolist()
+
+
+def test_an_edited_constant_reaches_what_the_corpus_cached(small_review):
+    letter = "a"
+
+    def counts(corpus):
+        return np.array([text.count(letter) for text in corpus.texts], float)
+
+    class Counting(Model):
+        def score(self, task, params):
+            return task.corpus.features(counts)[task.test]
+
+    first = simulate(small_review, models=Counting)
+    letter = "z"
+    assert simulate(small_review, models=Counting).order.tolist() != first.order.tolist()
 
 
 def test_a_users_model_ranks_and_cannot_reach_the_labels(small_review, db):

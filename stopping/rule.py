@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
-from typing import Any, ClassVar, NamedTuple, get_args, get_type_hints
+from typing import Any, ClassVar, NamedTuple, get_args, get_type_hints, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -182,6 +182,9 @@ class Rule:
         with np.errstate(all="ignore"):
             outcomes = [self.function(view, **setting.params) for setting in settings]
         for outcome in outcomes:
+            if not isinstance(outcome, Outcome):
+                kind = type(outcome).__name__
+                raise TypeError(f"{self.key} must return Outcome(stop, ...), not {kind}.")
             if outcome.stop.shape != view.n_seen.shape:
                 raise TypeError(f"{self.key} must give one decision for each checkpoint.")
         return outcomes
@@ -216,6 +219,11 @@ _HISTORY_INPUTS = (*get_args(Input), "seed")
 _warn_once = cache(logging.getLogger(__name__).warning)
 
 
+@overload
+def rule(function: Callable[..., Outcome], /) -> Rule: ...
+
+
+@overload
 def rule(
     *,
     citation: str = "",
@@ -226,7 +234,22 @@ def rule(
     also_asked_at: Callable[[History], Ints] | None = None,
     version: int = 1,
     newest_model_only: bool = False,
-) -> Callable[[Callable[..., Outcome]], Rule]:
+) -> Callable[[Callable[..., Outcome]], Rule]: ...
+
+
+def rule(
+    function: Callable[..., Outcome] | None = None,
+    /,
+    *,
+    citation: str = "",
+    needs: Sequence[Input] = (),
+    assumes: str = "",
+    guarantee: str = "None.",
+    differs: str = "",
+    also_asked_at: Callable[[History], Ints] | None = None,
+    version: int = 1,
+    newest_model_only: bool = False,
+) -> Rule | Callable[[Callable[..., Outcome]], Rule]:
     """Turn a function of a history and annotated parameters into a rule.
 
     The function's name gives the key, and its docstring the definition. `differs` says where it
@@ -234,14 +257,18 @@ def rule(
     stored replays are redone; a user's rule is known by its code.
     A rule that reads no snapshot but the newest says so, and a live call can then pass `scores`.
     """
-    return lambda function: Rule(
-        function,
-        citation,
-        tuple(needs),
-        assumes,
-        guarantee,
-        differs,
-        also_asked_at,
-        version,
-        newest_model_only,
-    )
+
+    def declared(function: Callable[..., Outcome]) -> Rule:
+        return Rule(
+            function,
+            citation,
+            tuple(needs),
+            assumes,
+            guarantee,
+            differs,
+            also_asked_at,
+            version,
+            newest_model_only,
+        )
+
+    return declared if function is None else declared(function)

@@ -138,3 +138,13 @@ def test_a_verdict_loads_nothing_heavy():
         "print({'numba', 'scipy', 'polars'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_rule_needs_no_brackets_but_must_return_an_outcome():
+    @stopping.rule
+    def halfway(history):
+        return stopping.Outcome(2 * history.n_seen >= history.n_total)
+
+    assert (halfway([1, 0], 4).stop, halfway([1, 0], 5).stop) == (True, False)
+    with pytest.raises(TypeError, match="must return Outcome"):
+        stopping.rule(lambda history: history.n_seen > 0)([1], 4)

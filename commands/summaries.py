@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from .. import defaults
 from ..data.writers.text import printable
 from ..evaluate.comparison import OPTIMAL_STOP, POOLED
 from ..evaluate.metrics import WEIGHTING
 from ..evaluate.phrases import counted, in_series, level
 from ..evaluate.stored_stops import YARDSTICK
+from ..evaluate.summary import usual_target
 from .options import Format, show
 from .program import with_program_name
 
@@ -41,7 +41,7 @@ def short_evaluation(table: pl.DataFrame, targets: Sequence[float] = ()) -> str:
     left_out = []
     if not targets:
         stored = table["recall_target"].unique().sort()
-        usual = min(stored, key=lambda target: abs(target - defaults.TARGET))
+        usual = usual_target(table)
         table = table.filter(recall_target=usual)
         if others := [level(target) for target in stored if target != usual]:
             left_out.append(f"the targets {in_series(others)} (see --target)")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from .. import defaults
 from ..data.errors import InputError
 from ..store.files import StorePath
 from ..store.queries import open_reading
@@ -122,6 +123,13 @@ def select_stops(
         if absent := sorted(set(names["method"]) - set(present)):
             log.info("Not replayed at a target of %s: %s.", level(target), in_series(absent, 30))
     return stops
+
+
+def usual_target(rows: pl.DataFrame) -> float:
+    """The target to show first: of those that the most rules have, the nearest to 95%."""
+    targets = rows.group_by("recall_target").agg(n_rules=pl.n_unique("method"))
+    distance = (pl.col("recall_target") - defaults.TARGET).abs()
+    return targets.sort("n_rules", distance, descending=[True, False])["recall_target"][0]
 
 
 def pool_settings(stops: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:

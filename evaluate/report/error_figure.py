@@ -8,7 +8,7 @@ from .drawing import REMARK, REMARK_TIP, REVIEW_TIP, SETTING_TIP, Layout, Spec, 
 _ZERO = -0.5  # where 0 sits on the scale of powers of ten
 _HEIGHT, _MARGIN = 290, 70
 _DERIVED = {
-    "group": "grouping == 'rule' ? datum.rule : grouping == 'main' ? datum.main_value"
+    "label": "grouping == 'rule' ? datum.rule : grouping == 'main' ? datum.main_value"
     " : 'target ' + format(datum.recall_target, '~%')",
     "order": "grouping == 'rule' ? datum.rule : grouping == 'main' ? datum.main_rank"
     " : datum.recall_target",
@@ -27,13 +27,11 @@ _SHADE = {
     "as": "shade",
 }
 _TICKS = {"values": [_ZERO, *range(7)], "labelExpr": "format(floor(pow(10, datum.value)), ',')"}
-_GROUP = {"field": "group", "type": "nominal", "sort": {"field": "rank", "op": "min"}}
+_GROUP = {"field": "group", "type": "nominal"}
 _UNSEEN = {"type": "point", "opacity": 0, "aria": False}
 # One layer gives the colours of all groups, since a panel may lack some.
 _COLOURS = {
-    "transform": [
-        {"aggregate": [{"op": "count", "as": "n"}], "groupby": ["group", "rank", "shade"]}
-    ],
+    "transform": [{"aggregate": [{"op": "count", "as": "n"}], "groupby": ["group", "shade"]}],
     "mark": _UNSEEN | {"type": "circle"},
     "encoding": {"color": _GROUP | {"scale": {"range": {"field": "shade"}}}},
 }
@@ -71,6 +69,8 @@ def errors(layout: Layout) -> Spec:
             {"joinaggregate": [{"op": "max", "field": "rank", "as": "n_groups"}]},
             {"calculate": "(datum.rank - 1) / max(1, datum.n_groups - 1)", "as": "place"},
             _SHADE,
+            # Vega-Lite orders a field's own colours by its text, so the text starts with the rank.
+            {"calculate": "pad(datum.rank, 5, '0', 'left') + datum.label", "as": "group"},
             REMARK,
         ],
         "concat": panels,
@@ -149,7 +149,8 @@ class _Side:
         return _span("y", "top", top)
 
     def _panel(self, mark: Spec, size: tuple[int, int], spans: list[Spec], **channels: Any) -> Spec:
-        group = _GROUP | {"legend": self.layout.legend(None, orient="bottom", columns=6)}
+        legend = self.layout.legend(None, orient="bottom", columns=6)
+        group = _GROUP | {"legend": legend | {"labelExpr": "slice(datum.label, 5)"}}
         own = [{"filter": self._is_own}]
         drawn = {"transform": own, "mark": mark, "encoding": channels | {"color": group}}
         return {"width": size[0], "height": size[1], "layer": [drawn, *spans]}

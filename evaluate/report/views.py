@@ -11,7 +11,7 @@ import polars as pl
 from ... import defaults
 from ..metrics import summarise
 from ..phrases import counted
-from ..summary import pool_settings
+from ..summary import pool_settings, usual_target
 from .answer import FIELDS, answer, doubts, opening_pair
 from .curves import aligned_curves, by_protocol
 from .drawing import MODEL_PALETTE, colours_of
@@ -44,12 +44,12 @@ class Views:
 
     @cached_property
     def opening(self) -> dict[str, Any]:
-        """What is shown first: the protocol with the most stops, and the target nearest to 95%."""
+        """What is shown first: the protocol with the most stops, and its usual target."""
         rows = self.study.stops if self.study.stops.height else self.study.traces
         protocol = rows["protocol"].mode().min()
-        own = self.study.stops.filter(protocol=protocol)["recall_target"].unique().sort()
-        nearest = min(own.to_list() or self.study.targets, key=lambda t: abs(t - defaults.TARGET))
-        return {"protocol": protocol, "target": self.study.asked_target or nearest}
+        own = self.study.stops.filter(protocol=protocol)
+        usual = usual_target(own) if own.height else defaults.TARGET
+        return {"protocol": protocol, "target": self.study.asked_target or usual}
 
     @cached_property
     def opening_tables(self) -> Tables:

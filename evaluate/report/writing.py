@@ -35,7 +35,7 @@ def write_report(
 ) -> Path:
     """Write one HTML file that works offline, and its figures and tables into `figures`.
 
-    The page opens on `target`, by default the one nearest to 95%, and the files show that view.
+    The page opens on `target`, usually 95%, and the files show that view.
     """
     path = report_path(out, db)
     if figures is not None:

@@ -258,6 +258,11 @@ def test_a_rule_keeps_its_colour_whichever_side_it_stops_on(read, worked):
     assert len(missed) == 1
     report.pick(listed="HALF")
     assert colours("wss_against_recall") == missed
+    report.pick(rule="HEURISTIC_FIX")
+    assert report.page.locator("#errors .role-legend-label").all_text_contents() == [
+        "run 10",
+        "run 75",
+    ]
 
 
 def test_it_fits_a_phone_and_prints_uncut(read, simulated):

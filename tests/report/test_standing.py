@@ -120,6 +120,11 @@ def test_rules_that_lack_the_target_are_named(make_store):
     assert answer["caveats"][-1] == "Not replayed for this target and selection: CMH."
 
 
+def test_the_page_opens_on_the_target_that_most_rules_have(make_store):
+    db = make_store([("a", "p", [1, 2])], "HALF", "CMH(recall_target=0.8)")
+    assert views_of(db).opening["target"] == 0.8
+
+
 def test_a_calibrated_rule_has_a_default_and_gets_no_credit_for_cmhs_stops(make_store):
     rules = "CALIBRATED", "RLSTOP", "HALF", "HEURISTIC_FIX(run=10)"
     db = make_store([(name, "p", [1, 2, 3]) for name in "ab"], *rules)

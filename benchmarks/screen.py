@@ -119,8 +119,9 @@ PAGE = """
 
 Each figure is the CPU time of whole processes on one thread, from a single run, unless its row
 says otherwise. Both programs get the same CSV file, three known includes and one known exclude. The
-later ranking follows the same decisions on a tenth of the pool. The pool is the review {topic},
-cut short or filled up with other reviews' records, and past their end with synthetic ones.
+later ranking follows the same decisions on a tenth of the pool. The pool is the review
+{topic}, cut short or filled up with other reviews' records, and past their end with
+synthetic ones.
 
 ASReview 3 runs its default model, ELAS u4, through the function that its app calls after a
 decision. Its first ranking includes making the project. Ours includes `init`, which also looks for

@@ -17,6 +17,8 @@ from .votes import DEFINITE
 
 log = logging.getLogger(__name__)
 
+Rounds = list[tuple[int, dict[str, Any]]]  # records screened before a model, and its parameters
+
 
 def ranker_of(db: Database, plan: ScreeningPlan) -> Ranker:
     """Features can be computed again, so they are kept in the cache and not in the project."""
@@ -61,13 +63,18 @@ def hand_out(db: Database, progress: Progress, size: int) -> list[int]:
     return rows
 
 
-def past_rounds(db: Database) -> list[tuple[int, dict[str, Any]]]:
-    """For each model so far, the number of records before its batch, and its parameters."""
-    rounds = db.execute(
-        "SELECT min(position) - 1, params FROM batches JOIN handed USING (batch) "
-        "WHERE params IS NOT NULL GROUP BY batch ORDER BY batch"
+def rounds_of(db: Database, progress: Progress) -> Rounds:
+    """The models that ranked the records reached so far, and one that knows every decision."""
+    n_reached = len(progress.reached)
+    past = db.execute(
+        "SELECT min(position) - 1 AS n_seen, params FROM batches JOIN handed USING (batch) "
+        "WHERE params IS NOT NULL GROUP BY batch HAVING n_seen < ? ORDER BY batch",
+        [n_reached],
     )
-    return [(n_seen, json.loads(params)) for n_seen, params in rounds]
+    rounds = [(n_seen, json.loads(params)) for n_seen, params in past]
+    if n_reached and not (newest := next_round(db, progress, size=1)).at_random:
+        rounds.append((n_reached, newest.params))
+    return rounds
 
 
 def _label(row: int, progress: Progress) -> int | None:

@@ -1,23 +1,26 @@
 """May the screening stop, and how much is left?"""
 
-from dataclasses import dataclass, fields, replace
+import math
+from dataclasses import asdict, dataclass, replace
 
 from ..data.errors import InputError
 from ..evaluate.live import EXCLUDE, INCLUDE, UNRESOLVED, Criterion, Verdict, check_history
-from ..evaluate.live.wording import wrapped
+from ..evaluate.live.wording import still_to_decide, wrapped
 from .database import Database
 from .flow import Flow
 from .methods import methods_paragraph
+from .outlook import Outlook, outlook_of
 from .plan import ScreeningPlan
 from .progress import Progress
+from .ranking import rounds_of
 from .votes import Agreement, agreement
 
 _MARKS = {"include": INCLUDE, "exclude": EXCLUDE}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Status(Verdict):
-    """The `Verdict` of `tar check`, and what only a project knows.
+class Status(Verdict, Outlook):
+    """The `Verdict` of `tar check`, the `Outlook`, and what only a project knows.
 
     - `n_waiting`: handed out and not decided. These are not among `n_screened`.
     - `n_maybe` and `n_conflicts`: together, `n_unresolved`
@@ -51,19 +54,26 @@ def marks_of(progress: Progress) -> list[int]:
 
 
 def status_of(db: Database, progress: Progress, seconds_per_decision: float) -> Status:
-    marks = marks_of(progress)
+    if not 0 < seconds_per_decision < math.inf:
+        raise InputError("--seconds-per-decision must be a number above 0.")
+    marks, rounds = marks_of(progress), rounds_of(db, progress)
+    criterion = criterion_of(progress.plan)
     verdict = check_history(
         marks,
         progress.n_records - len(progress.priors),
-        criterion_of(progress.plan),
+        criterion,
         n_priors=len(progress.priors),
         added_after=min(progress.n_before_addition, len(marks)),
+        inputs={"signals": rounds},
     )
     if n_skipped := sum(row not in progress.outcomes for row in progress.reached):
         verdict = _while_skipped(verdict, n_skipped, len(progress.waiting()))
+    seconds = seconds_per_decision * progress.plan.n_screeners
+    outlook, estimates = outlook_of(verdict, marks, rounds, criterion, seconds)
     pairs = agreement(progress.ballots[row] for row in progress.handed if row in progress.ballots)
     status = Status(
-        **{field.name: getattr(verdict, field.name) for field in fields(verdict)},
+        **asdict(verdict),
+        **asdict(outlook),
         n_waiting=len(progress.waiting()),
         n_maybe=progress.count("maybe"),
         n_conflicts=progress.count("conflict"),
@@ -73,7 +83,8 @@ def status_of(db: Database, progress: Progress, seconds_per_decision: float) -> 
         agreement=pairs.share,
         kappa=pairs.kappa,
     )
-    blocks = verdict.text, wrapped([*_open_work(status), _agreement(pairs)])
+    headline, _, findings = verdict.text.partition("\n\n")
+    blocks = [headline, wrapped([*estimates, *_open_work(status), _agreement(pairs)]), findings]
     methods = methods_paragraph(status, Flow.read(db, progress), progress)
     return replace(status, text="\n\n".join(filter(None, blocks)), methods=methods)
 
@@ -81,13 +92,12 @@ def status_of(db: Database, progress: Progress, seconds_per_decision: float) -> 
 def _while_skipped(verdict: Verdict, n_skipped: int, n_waiting: int) -> Verdict:
     """A maybe goes on to full text, but an include among the skipped would be lost."""
     n_screened = verdict.n_screened - n_skipped
-    need = "record still needs" if n_waiting == 1 else "records still need"
     then = "Once they are decided, you may be able to stop." if verdict.stop else ""
     counts = (
         f"Screened {n_screened:,} of {verdict.n_total:,} records and included "
         f"{verdict.n_included:,}."
     )
-    headline = f"CONTINUE: {n_waiting:,} {need} a decision. There is no STOP while any is skipped."
+    headline = f"CONTINUE: {still_to_decide(n_waiting)}. There is no STOP while any is skipped."
     return replace(
         verdict,
         verdict="continue",
@@ -96,7 +106,7 @@ def _while_skipped(verdict: Verdict, n_skipped: int, n_waiting: int) -> Verdict:
         n_screened=n_screened,
         n_unresolved=verdict.n_unresolved - n_skipped,
         text=f"{wrapped([headline, then])}\n\n{counts}",
-        methods=f"The criterion for stopping was NOT met: {n_waiting:,} {need} a decision.",
+        methods=f"The criterion for stopping was NOT met: {still_to_decide(n_waiting)}.",
     )
 
 

@@ -19,18 +19,25 @@ def ids(frame):
     return frame["record_id"].to_list()
 
 
-@pytest.mark.parametrize("begin", ["known", "question", "nothing"])
-def test_a_project_gives_the_simulations_order_and_stop(begin, records, truth, tmp_path, db):
+@pytest.mark.parametrize(
+    ("begin", "method"),
+    [("known", "CMH"), ("question", "CMH"), ("nothing", "CMH"), ("known", "FORECAST")],
+)
+def test_a_project_gives_the_simulations_order_and_stop(
+    begin, method, records, truth, tmp_path, db
+):
     question = " ".join(records.filter(label=1)["title"][:2]) if begin == "question" else ""
     options = {"known_includes": 3 if begin == "known" else 0, "question": question}
     rank(Review("r", records), protocol="live", options=options, repeats=1, seed=7, jobs=1, db=db)
-    stop("CMH", db=db, every=25)
+    stop(method, db=db, every=25)
     order = sql("SELECT record_id FROM screened ORDER BY position", db=db)["record_id"].to_list()
     priors = records.filter(~pl.col("record_id").is_in(order)).select("record_id")
 
     search = saved(records.drop("label").reverse(), tmp_path / "search.csv")
     known = saved(priors, tmp_path / "known.csv") if priors.height else None
-    project = Project.init(tmp_path / "p", search, known=known, question=question, seed=7)
+    project = Project.init(
+        tmp_path / "p", search, known=known, question=question, method=method, seed=7
+    )
     status = screen_until_stop(project, truth)
 
     assert status.n_screened == sql("SELECT n_stop FROM first_stops", db=db).item() < len(order)
@@ -49,6 +56,21 @@ def test_status_is_the_librarys_verdict_with_the_waiting_records(project, truth)
     counts = status.n_total, status.n_priors, status.n_screened, status.n_included, status.n_waiting
     assert counts == (397, 3, 75, sum(labels), 25)
     assert json.loads(json.dumps(status.to_dict(), allow_nan=False))["n_waiting"] == 25
+
+
+def test_status_estimates_what_is_left_and_the_work_until_a_stop(project, truth):
+    first = project.status()
+    assert (first.includes_left, first.includes_left_upper) == (None, 397)
+    for _ in range(3):
+        project.record(decided(project.next(), truth))
+    now = project.status(seconds_per_decision=36)
+    last = screen_until_stop(project, truth)
+    n_left = sum(truth[each] == "include" for each in truth if int(each) <= 400) - 3
+    assert now.includes_left_lower <= n_left - now.n_included <= now.includes_left_upper < 100
+    assert 0 < now.records_to_go_lower <= last.n_screened - 75 <= now.records_to_go_upper
+    assert now.hours_to_go_upper == pytest.approx(now.records_to_go_upper / 100)
+    assert f"includes left at {now.includes_left}" in now.text
+    assert last.records_to_go_upper == 0
 
 
 def test_asking_again_gives_the_same_batch(project):
@@ -100,7 +122,9 @@ def test_a_maybe_is_not_found_and_ends_a_run_of_excludes(project):
     assert project.export(only="maybes").height == 1
 
 
-def test_a_later_search_must_earn_its_stop(project, truth, inputs):
+@pytest.mark.parametrize("method", ["CMH", "FORECAST"])
+def test_a_later_search_must_earn_its_stop(start, method, truth, inputs):
+    project = start(method=method)
     before = screen_until_stop(project, truth)
     assert project.add(inputs / "search.csv").identified == []
     copy = saved(pl.read_csv(inputs / "search.csv")[:50], Path("again.csv"))

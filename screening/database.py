@@ -44,7 +44,7 @@ def creating(path: Path) -> Generator[Database]:
     _check_vacant(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with _transaction(path, "BEGIN IMMEDIATE", mode="rwc") as db:
+        with _transaction(path, "BEGIN IMMEDIATE", may_create=True) as db:
             if _has_tables(db):
                 raise _taken(path)
             # executescript would commit, and let another command see half a project.
@@ -75,12 +75,11 @@ def now() -> str:
 
 
 @contextmanager
-def _transaction(path: Path, begin: str, mode: str = "rw") -> Generator[Database]:
-    if mode == "rw" and not path.is_file():
+def _transaction(path: Path, begin: str, may_create: bool = False) -> Generator[Database]:
+    if not (may_create or path.is_file()):
         raise InputError(f"There is no project {path}. Start one with `tar screen init`.")
-    address = f"{path.resolve().as_uri()}?mode={mode}"
     try:
-        with closing(sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)) as db:
+        with closing(sqlite3.connect(path.absolute(), _WAIT_SECONDS, isolation_level=None)) as db:
             db.execute("PRAGMA synchronous = EXTRA")
             db.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the disk's cache
             db.execute("PRAGMA foreign_keys = ON")

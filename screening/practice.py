@@ -91,12 +91,11 @@ def _records() -> pl.DataFrame:
     others = sorted(set(product(*(one + other for one, other in _PARTS))) - set(wanted))
     studies = rng.sample(wanted, _N_INCLUDES) + rng.sample(others, _N_EXCLUDES)
     rng.shuffle(studies)
-    return pl.DataFrame(_record(number, *study, rng) for number, study in enumerate(studies, 1))
+    return pl.DataFrame(_record(number, study, rng) for number, study in enumerate(studies, 1))
 
 
-def _record(
-    number: int, treatment: str, outcome: str, people: str, design: str, rng: random.Random
-) -> dict[str, str]:
+def _record(number: int, study: tuple[str, ...], rng: random.Random) -> dict[str, str]:
+    treatment, outcome, people, design = study
     aside = rng.choice([phrase for phrases in _PARTS[1] for phrase in phrases])
     abstract = (
         f"We studied {treatment.lower()} in {design} of {rng.randint(20, 400)} {people}, over "

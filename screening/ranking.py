@@ -39,16 +39,17 @@ def usual_size(progress: Progress) -> int:
 def next_round(db: Database, progress: Progress, size: int) -> LiveRound:
     """Learn from the decisions so far, also from votes that await a second, but not maybes."""
     scores = dict(db.execute("SELECT row, score FROM handed"))
-    labels = {row: _label(row, progress) for row in (*progress.priors, *progress.handed)}
-    order = [row for row in progress.handed if labels[row] is not None]
-    priors = [row for row in progress.priors if labels[row] is not None]
+    seen = {row: _decision(row, progress) for row in (*progress.priors, *progress.handed)}
+    labels = {row: int(each == "include") for row, each in seen.items() if each in DEFINITE}
+    order = [row for row in progress.handed if row in labels]
+    priors = [row for row in progress.priors if row in labels]
     decisions = Decisions(
         order=order,
         labels=[labels[row] for row in order],
         picked_scores=[math.nan if scores[row] is None else scores[row] for row in order],
         priors=priors,
         prior_labels=[labels[row] for row in priors],
-        withheld=[row for row, label in labels.items() if label is None],
+        withheld=[row for row in seen if row not in labels],
     )
     return Live().next_round(ranker_of(db, progress.plan), decisions, progress.plan.seed, size=size)
 
@@ -77,8 +78,7 @@ def rounds_of(db: Database, progress: Progress) -> Rounds:
     return rounds
 
 
-def _label(row: int, progress: Progress) -> int | None:
-    decision = progress.outcomes.get(row)
-    if decision is None:
-        decision = next((vote.decision for vote in progress.standing(row).values()), None)
-    return int(decision == "include") if decision in DEFINITE else None
+def _decision(row: int, progress: Progress) -> str | None:
+    if row in progress.outcomes:
+        return progress.outcomes[row]
+    return next((vote.decision for vote in progress.standing(row).values()), None)

@@ -68,7 +68,7 @@ def record(
     votes = _with_usual_names(list(_votes(batches, matcher)), progress)
     outdated = set() if revert else {vote for vote in votes if _is_outdated(vote, progress)}
     fresh = _distinct([vote for vote in votes if vote not in outdated], progress, ids)
-    _check_screeners(fresh, progress, ids, new_screener)
+    _check_screeners(fresh, progress, new_screener)
 
     ballots = defaultdict(list, {row: list(votes) for row, votes in progress.ballots.items()})
     taken, new, changes = [], Counter[str](), []
@@ -113,7 +113,8 @@ def _votes(batches: Sequence[ReturnedBatch], matcher: Matcher) -> Iterator[Vote]
     for batch in batches:
         ids = {row.clues.record_id for row in batch.rows}
         n_decided = sum(bool(row.decisions) for row in batch.rows)
-        origin = str(batch.path), batch.digest, batch.saved_ns, n_decided
+        file = str(batch.path).encode(errors="backslashreplace").decode()  # it may hold any bytes
+        origin = file, batch.digest, batch.saved_ns, n_decided
         with naming(batch.path):
             for clues, _, _ in batch.rows:
                 matcher.check_project(clues)
@@ -186,9 +187,7 @@ def _files(votes: Sequence[Vote]) -> list[str]:
     return sorted({vote.file for vote in votes})
 
 
-def _check_screeners(
-    votes: Sequence[Vote], progress: Progress, ids: dict[int, str], new_screener: bool
-) -> None:
+def _check_screeners(votes: Sequence[Vote], progress: Progress, new_screener: bool) -> None:
     if progress.plan.n_screeners == 1:
         return
     known = progress.screeners
@@ -198,7 +197,9 @@ def _check_screeners(
         raise InputError(
             f"This project has two screeners. Say whose file this is with --screener.{so_far}"
         )
-    for name in [name for name in names if name not in known and not new_screener]:
+    if new_screener:
+        return
+    for name in [name for name in names if name not in known]:
         rows = {vote.row for vote in votes if vote.screener == name} - set(progress.priors)
         settles = all(len(progress.standing(row)) >= 2 for row in rows)
         # Names that stand side by side in one file are surely different people.
@@ -210,13 +211,18 @@ def _check_screeners(
             )
     for vote in votes:
         earlier = progress.standing(vote.row)
-        for other in earlier.values() if vote.digest and vote.screener not in earlier else ():
-            is_same_save = (other.file, other.saved_ns) == (vote.file, vote.saved_ns)
-            if is_same_save and other.digest == vote.digest and other.screener not in names:
-                raise InputError(
-                    f"This very file gave the decisions of {quote(other.screener)}, such as on "
-                    f"{quote(ids[vote.row])}. Each screener fills in a copy of their own."
-                )
+        givers = [name for name, other in earlier.items() if _is_same_save(vote, other)]
+        if vote.screener not in earlier and set(givers) - set(names):
+            raise InputError(
+                f"This very file was recorded as the decisions of {listed(givers)}. Each screener "
+                "fills in a copy of their own. If that name was wrong, record that person's own "
+                "file, and then this one with --new-screener."
+            )
+
+
+def _is_same_save(one: Vote, other: Vote) -> bool:
+    is_same = (one.file, one.digest, one.saved_ns) == (other.file, other.digest, other.saved_ns)
+    return is_same and bool(one.digest)
 
 
 def _check_third_votes(taken: Sequence[Vote], after: Progress, ids: dict[int, str]) -> None:

@@ -24,7 +24,7 @@ class Status(Verdict, Outlook):
 
     - `n_waiting`: handed out and not decided. These are not among `n_screened`.
     - `n_maybe` and `n_conflicts`: together, `n_unresolved`
-    - `kappa` and `agreement`: of the `n_double_screened` records' first decisions
+    - `kappa` and `agreement`: of the `n_double_screened` records, before any discussion
     """
 
     n_waiting: int

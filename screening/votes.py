@@ -27,7 +27,7 @@ class Vote(NamedTuple):
 
 @dataclass(frozen=True)
 class Agreement:
-    """Between the first decisions of each record's two screeners.
+    """Between the independent decisions of each record's two screeners.
 
     `kappa` is Cohen's, and None where only one kind of decision was ever made.
     """
@@ -66,13 +66,13 @@ def outcome(votes: Iterable[Vote], plan: ScreeningPlan) -> str | None:
 
 
 def agreement(ballots: Iterable[Sequence[Vote]]) -> Agreement:
-    """First decisions are compared, since later ones may have been made in discussion."""
+    """Votes count as they stood when the second came. Later ones may follow a discussion."""
     pairs = []
     for votes in ballots:
         first: dict[str, str] = {}
         for vote in votes:
             if vote.screener != NAMELESS and len(first) < 2:
-                first.setdefault(vote.screener, vote.decision)
+                first[vote.screener] = vote.decision
         if len(first) == 2:
             pairs.append([first[name] for name in sorted(first)])
     if not pairs:

@@ -78,6 +78,16 @@ def test_one_person_does_not_pass_for_two(start):
     assert decisions_in(project) == {}
 
 
+def test_a_file_recorded_under_the_wrong_name_can_be_put_right(start):
+    project = start(screeners=2)
+    batch = project.next()
+    bens = saved(saying(batch, *BEN), Path("ben.csv"))
+    project.record(bens, screener="Ana")
+    project.record(saying(batch, *ANA), screener="Ana")
+    project.record(bens, screener="Ben", new_screener=True)
+    assert project.status().kappa == pytest.approx(cohen_kappa_score(ANA, BEN))
+
+
 def test_a_further_screener_must_be_confirmed(start):
     project = start(screeners=2)
     both_screen(project)

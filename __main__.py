@@ -27,8 +27,10 @@ def tarstop() -> None:
     from .data.garbage import collect_garbage_rarely
 
     collect_garbage_rarely()
-    from .cli import main
-
+    try:
+        from .cli import main
+    except KeyboardInterrupt:
+        sys.exit(130)
     main()
 
 

@@ -30,7 +30,7 @@ _BOOKKEEPING = {
     "__dataclass_fields__", "__dataclass_params__", "__annotate_func__", "__annotations_cache__",
 }  # fmt: skip
 
-_hashed: WeakSet[Any] = WeakSet()
+_hashed: WeakSet[Any] = WeakSet()  # since the last run, and so for the next one
 _before_running: dict[bytes, bytes] = {}  # by the digest that running left behind
 
 
@@ -44,6 +44,7 @@ def code_hash(definition: Any, *also: Any) -> str:
 def side_effects_ignored() -> Iterator[None]:
     """Run users' code in here, so that a cache that it fills is not taken for an edit."""
     before = {definition: _digest(definition) for definition in _hashed}
+    _hashed.clear()
     try:
         yield
     finally:

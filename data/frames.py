@@ -19,6 +19,9 @@ class PandasFrame(Protocol):
     @property
     def columns(self) -> Any: ...
 
+    @property
+    def index(self) -> Any: ...
+
     def to_csv(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
@@ -74,5 +77,7 @@ def saved(frame: Frame) -> Generator[Path]:
         if isinstance(frame, pl.DataFrame):
             frame.write_parquet(path)
         else:
-            frame.to_csv(path, index=False)
+            # An index that has a name of its own was a column once, such as the records' ids.
+            is_column = all(name and name not in frame.columns for name in frame.index.names)
+            frame.to_csv(path, index=is_column)
         yield path

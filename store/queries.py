@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -40,9 +41,22 @@ def sql(query: str, *, db: StorePath = None) -> pl.DataFrame:
             result = store.connection.sql(query)
             if result is None:
                 raise InputError("That statement returns no rows. `tar sql` runs SELECT queries.")
-            return pl.DataFrame(_for_polars(result))
+            return _fetched(store, _for_polars(result))
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
             raise InputError(f"The query failed: {error}") from None
+
+
+def _fetched(store: Store, result: duckdb.DuckDBPyRelation) -> pl.DataFrame:
+    """Run it in a thread, since DuckDB does not hear Ctrl-C while polars pulls the rows."""
+    with ThreadPoolExecutor(1) as thread:
+        frame = thread.submit(pl.DataFrame, result)
+        try:
+            while not frame.done():
+                wait([frame], timeout=0.2)
+        except KeyboardInterrupt:
+            store.connection.interrupt()
+            raise
+    return frame.result()
 
 
 def _for_polars(result: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:

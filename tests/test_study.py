@@ -12,6 +12,7 @@ from tarstop import InputError, Study, plugins
 from tarstop.data.orders import order_table, read_orders
 from tarstop.data.synthetic import synthetic_review
 from tarstop.evaluate import replay
+from tarstop.python_errors import in_python_terms
 from tarstop.rankings.models import get_model
 from tarstop.store import get_orders, merge
 
@@ -94,6 +95,27 @@ def test_errors_speak_python(study, small_review, call, message):
     with pytest.raises(InputError, match=message) as error:
         call(study, small_review.records)
     assert "--" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("written", "reworded"),
+    [
+        ("add --total 120.", "add `total=120`."),
+        ("Give a --total that counts", "Give a `total` that counts"),
+        ("add --votes 1, or --order rows", "add `n_votes=1`, or `ReadOptions(order='rows')`"),
+        ("Add --unscreened-code=-1 if", "Add `ReadOptions(unscreened_codes=['-1'])` if"),
+        ("as in --time-format '%d %m'.", "as in `ReadOptions(time_format='%d %m')`."),
+        ("Add --qrels FILE.", "Add `qrels=...`."),
+    ],
+)
+def test_an_options_value_is_reworded_with_it(written, reworded):
+    @in_python_terms
+    def fail(total=0, n_votes=0, qrels=None):
+        raise InputError(written)
+
+    with pytest.raises(InputError) as error:
+        fail()
+    assert (str(error.value), error.value.for_command_line) == (reworded, written)
 
 
 def test_own_definitions_reach_several_workers(study, small_review, monkeypatch):

@@ -84,7 +84,11 @@ def _in_processes(
     try:
         fill()
         while running:
-            future = wait(running, return_when=FIRST_COMPLETED).done.pop()
+            # Once polars has hooked Ctrl-C, that no longer ends a wait without a timeout.
+            done = wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done
+            if not done:
+                continue
+            future = done.pop()
             job, pool = running.pop(future)
             error = future.exception()
             if error:

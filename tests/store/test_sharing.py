@@ -59,6 +59,33 @@ def test_a_damaged_store_is_named_as_such(study):
             attempt()
 
 
+WAITS = {
+    "a query": "Study(sys.argv[1]).sql('SELECT sum(hash(range)) FROM range(10000000000000)')",
+    "a worker": "list(run_all(time.sleep, [600], 1, isolate=True))",
+}
+
+
+@pytest.mark.parametrize("wait", WAITS)
+def test_ctrl_c_does_not_wait_for(wait, study):
+    script = f"""
+import os, signal, sys, threading, time
+from tarstop import Study
+from tarstop.rankings.jobs.workers import run_all
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import polars
+threading.Timer(2, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    {WAITS[wait]}
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    assert (
+        subprocess.check_output([sys.executable, "-Pc", script, study.db], timeout=60)
+        == b"interrupted\n"
+    )
+
+
 @pytest.mark.parametrize("delay", [0, 0.1, 0.6])
 def test_ctrl_c_ends_a_replay_quietly_and_leaves_the_store_whole(study, tar, delay):
     process = tar.start("stop", "--grid", "--every=1", "--jobs=1")

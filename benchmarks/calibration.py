@@ -1,142 +1,154 @@
-"""Makes the shipped files of CALIBRATED and RLSTOP, and prints the tables of docs/calibrated.md.
+"""Makes the shipped files of CALIBRATED and RLSTOP, and writes docs/results/calibrated.md.
 
     python benchmarks/calibration.py [STORE]
 
-Traces that STORE holds already are reused. The first run takes about 6 CPU-minutes.
+STORE is the study's. What it and `.work` already hold is not simulated again.
 """
 
 import os
 import sys
-import tempfile
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from harness import HERE, ONE_THREAD, SHARED
+from harness import ONE_THREAD, WORK, benchmark_reviews, write_results
 
 os.environ.update(ONE_THREAD)
 
 import numpy as np
 import polars as pl
-
-from tarstop.data.orders import read_orders
-from tarstop.evaluate.calibration import (
-    Calibrated,
-    FinishedOrder,
-    calibrate_runs,
-    first_stops,
-    load_runs,
-    scored,
-    summarise,
+from learned import (
+    USUAL,
+    order_of,
+    out_of_fold,
+    replays,
+    ship,
+    stacked,
+    stops_of,
+    table,
+    variation,
+    with_groups,
 )
+from live_orders import cached, calibration_screenings, eligible, manifest, set_aside
+
+from study import FIXED_RANKING, import_orders
+from tarstop.evaluate.calibration import FinishedOrder, calibrate_orders, load_orders
+from tarstop.evaluate.metrics import WEIGHTING
 from tarstop.rankings import rank
-from tarstop.stopping import get_rule
-from tarstop.stopping.parameters import LEVELS
-from tarstop.store import add_traces
 
-REPEATS = {"repke": 3, "cal": 2, "autotar": 2, "uncertainty": 1}
-# Neither puts the likeliest includes first as it learns, so they are tested but not calibrated on.
-UNLIKE = ("clef2019_sheffield_bm25", "uncertainty")
-CONFIDENCES = (0.8, 0.9, 0.95)
-USUAL = {"recall_target": 0.95, "confidence": 0.95}
-N_SET_ASIDE = 22
+PAGE = """
+# CALIBRATED and RLSTOP: results
+
+The [manual](../calibrated.md) explains the rules. The shipped files were made from {n_orders}
+orders of {n_reviews} reviews: those of other systems without their priors, `repke` on the benchmark
+reviews, and the `live` screenings of [FORECAST's calibration](forecast.md). The target and the
+confidence are 95% unless stated. {weighting} *Ratio* is the rule's extra work over CMH's on the
+same orders; see the [metrics](../replay.md#metrics).
+
+## Held out
+
+A fifth of the reviews was drawn before any work and tested once, with files made from the others.
+The rules are asked after every 15 records, and CMH after every record.
+
+{held_out}
+
+{held_out_by_source}
+
+## Cross-validated
+
+Each order is scored by weights that never saw its review, and stopped at a threshold set without
+it; RLSTOP trains on the other three folds. Rules are asked after every record. The share met is
+then near the confidence by construction, and the features were chosen with four fifths of these
+reviews in view. What the tables add is the cost, and how the misses are spread.
+
+{cross_validated}
+
+{by_aim}
+
+{by_group}
+
+RLSTOP at each target:
+
+{rlstop}
+
+## How much one calibration varies
+
+Each row draws 1,000 sets of reviews with replacement, sets CALIBRATED's threshold on each, and
+measures on all reviews how often it meets the target. The scores are out of fold.
+
+{variation}
+
+## Outside the guarantee
+
+These orders are unlike the calibration's, and each is tested with a file that never saw its review.
+BM25 is a fixed ranking. On shuffled orders the rule falls back and inherits CMH's misses, which the
+guard of `tar check` prevents.
+
+{unlike}
+"""
 
 
-def main(db: Path) -> None:
-    manifest = pl.read_csv(SHARED / "data/manifest.csv").filter(pl.col("kind") != "raw")
-    manifest = manifest.with_columns(review=pl.col("name").str.split("/").list.last())
-    everything = traces(db)
-    runs = [run for run in everything if run.protocol not in UNLIKE]
-    credits = manifest.filter(~pl.col("name").str.starts_with(UNLIKE[0]))["credit"]
+def all_orders(store: Path) -> list[FinishedOrder]:
+    theirs = import_orders(store)
+    rank(*benchmark_reviews(), jobs=1, db=store)
+    live = map(order_of, cached("live", eligible(), calibration_screenings))
+    stored = load_orders(protocols=[*theirs, "repke"], db=store)
+    return [*stored, *(replace(order, signals=None) for order in live)]
 
-    shipped = {}
-    for key in ("CALIBRATED", "RLSTOP"):
-        shipped[key] = calibrate_runs(runs, key, targets=LEVELS, confidences=CONFIDENCES)
-        shipped[key].content["credits"] = sorted(set(credits))
-        shipped[key].write(HERE.parent / "stopping/learned" / f"{key.lower()}.json")
 
-    names = sorted(set(manifest["review"]))
-    aside = set(np.random.default_rng(0).choice(names, N_SET_ASIDE, replace=False))
-    development = [run for run in runs if run.review not in aside]
-    unseen = [run for run in runs if run.review in aside]
-    methods = ("CALIBRATED", "CMH", "HEURISTIC_FIX", "RLSTOP")
-    results = [named(tested(calibrate_runs(development, key), unseen), key) for key in methods]
-    show("Reviews set aside", pl.concat(results), "rule")
-    show("Reviews set aside, by protocol", results[0], "protocol")
+def shuffled(order: FinishedOrder, rng: np.random.Generator) -> FinishedOrder:
+    positions = np.sort(rng.choice(order.n_total, len(order.positions), replace=False)) + 1
+    return replace(order, positions=positions, protocol="shuffled")
 
-    others = shipped | {key: calibrate_runs(runs, key) for key in methods[1:3]}
-    results = [named(others[key].stops.filter(**USUAL), key) for key in methods]
-    show("Cross-validated", pl.concat(results), "rule")
-    show("By target and confidence", shipped["CALIBRATED"].stops, "recall_target", "confidence")
-    show("RLSTOP by target", shipped["RLSTOP"].stops.filter(confidence=0.95), "recall_target")
-    fields = manifest.unique("review", keep="first").select("review", "field")
-    stops = (
-        results[0]
-        .join(fields, "review")
-        .with_columns(
-            records=bands("n_total", 500, 2000, 5000),
-            includes=bands("n_included", 20, 100),
-            field=pl.when(pl.col("review").n_unique().over("field") > 2)
-            .then("field")
-            .otherwise(pl.lit("other")),
+
+def with_source(stops: pl.DataFrame) -> pl.DataFrame:
+    is_ours = pl.col("protocol").is_in(["live", "repke"])
+    source = pl.when(is_ours).then("protocol").otherwise(pl.lit("other systems"))
+    return stops.with_columns(source=source)
+
+
+def main(store: Path) -> None:
+    everything = all_orders(store)
+    orders = [order for order in everything if order.protocol != FIXED_RANKING]
+    credits = manifest().filter(~pl.col("name").str.starts_with(FIXED_RANKING))["credit"]
+    shipped = {key: ship(orders, key, credits) for key in ("CALIBRATED", "RLSTOP")}
+    usual = {key: result.stops.filter(**USUAL) for key, result in shipped.items()}
+
+    aside = set_aside()
+    development = [order for order in orders if order.review not in aside]
+    unseen = [order for order in orders if order.review in aside]
+    held_out = {
+        name: stops_of(unseen, replays(calibrate_orders(development, key), unseen))
+        for name, key in (
+            ("CALIBRATED", "CALIBRATED"),
+            ("HEURISTIC_FIX, calibrated", "HEURISTIC_FIX"),
+            ("RLSTOP", "RLSTOP"),
         )
-    )
-    for column in ("protocol", "records", "includes", "field"):
-        show(f"By {column}", stops, column)
+    }
 
-    rng = np.random.default_rng(0)
-    unlike = [run for run in everything if run.protocol in UNLIKE] + [
-        FinishedOrder(run.review, run.n_total, shuffled(run, rng), "shuffled") for run in runs
+    rng, one_of_each = np.random.default_rng(0), {order.review: order for order in orders}
+    unlike = [
+        *(each for each in everything if each.protocol == FIXED_RANKING),
+        *(shuffled(each, rng) for each in one_of_each.values()),
     ]
-    show("Unlike the calibration", tested(shipped["CALIBRATED"], unlike), "protocol")
-
-
-def traces(db: Path) -> list[FinishedOrder]:
-    for protocol, repeats in REPEATS.items():
-        reviews = sorted((SHARED / "data/reviews").glob("*.parquet"))
-        rank(*reviews, protocol=protocol, repeats=repeats, jobs=1, db=db)
-    for path in sorted((SHARED / "data/orders").glob("*.parquet")):
-        add_traces(read_orders(path), db=db)
-    return load_runs(db=db)
-
-
-def tested(result: Calibrated, runs: Sequence[FinishedOrder]) -> pl.DataFrame:
-    """The stops of the rule as a user gets it: from its file."""
-    with tempfile.TemporaryDirectory() as folder:
-        result.write(path := Path(folder, "calibration.json"))
-        setting = get_rule(result.content["rule"]).setting(calibration=path)
-        return scored(runs, 0.95, [0.95], first_stops(runs, [setting]))
-
-
-def shuffled(run: FinishedOrder, rng: np.random.Generator) -> np.ndarray:
-    return np.sort(rng.choice(run.n_total, len(run.positions), replace=False)) + 1
-
-
-def named(stops: pl.DataFrame, key: str) -> pl.DataFrame:
-    tuned = key in ("CMH", "HEURISTIC_FIX")
-    return stops.with_columns(rule=pl.lit(key + ", calibrated" * tuned))
-
-
-def bands(column: str, *edges: int) -> pl.Expr:
-    labels = [f"under {edges[0]:,}", *(f"from {edge:,}" for edge in edges)]
-    band = pl.sum_horizontal(pl.col(column) >= edge for edge in edges)
-    return band.replace_strict(dict(enumerate(labels)), return_dtype=pl.Enum(labels))
-
-
-def show(title: str, stops: pl.DataFrame, *by: str) -> None:
-    names = [name.replace("_", " ").capitalize() for name in by]
-    names += ["Reviews", "Traces", "Target met", "95% interval", "Worst recall", "Extra work"]
-    names += ["CMH: met", "CMH: extra", "Ratio"]
-    print(f"\n{title}\n\n| {' | '.join(names)} |\n{'|---' * len(names)}|")
-    for row in summarise(stops, *(name for name in by if name not in USUAL)).to_dicts():
-        print(
-            f"| {' | '.join(str(row[name]) for name in by)}",
-            "| {n_reviews} | {n_traces} | {reliability:.1%} | {lower:.0%} to {upper:.0%}"
-            " | {worst_recall:.0%} | {extra_work:.1%} | {cmh_reliability:.1%}"
-            " | {cmh_extra_work:.1%} | {ratio:.2f} |".format(**row),
-            flush=True,
-        )
+    unlike = [order for order in unlike if order.review in one_of_each]
+    answers = out_of_fold(orders, "CALIBRATED", orders + unlike)
+    grouped = with_source(with_groups(usual["CALIBRATED"]))
+    groups = ("source", "protocol", "field", "includes", "records")
+    text = PAGE.format(
+        n_orders=len(orders),
+        n_reviews=len(one_of_each),
+        weighting=WEIGHTING,
+        held_out=table(stacked("rule", held_out), "rule"),
+        held_out_by_source=table(with_source(held_out["CALIBRATED"]), "source"),
+        cross_validated=table(stacked("rule", usual), "rule"),
+        by_aim=table(shipped["CALIBRATED"].stops, *USUAL),
+        by_group="\n\n".join(table(grouped, column) for column in groups),
+        rlstop=table(shipped["RLSTOP"].stops.filter(confidence=0.95), "recall_target"),
+        variation=variation(orders, answers[: len(orders)]),
+        unlike=table(stops_of(unlike, answers[len(orders) :]), "protocol"),
+    )
+    write_results("calibrated", text)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]) if sys.argv[1:] else Path(scratch, "calibration.duckdb"))
+    main(Path(sys.argv[1]) if sys.argv[1:] else WORK / "study.duckdb")

@@ -30,6 +30,7 @@ from .features import (
 )
 from .models import Model, Params, Task, get_model, model_name
 from .models.model import Rows, Scores
+from .signals import short_records
 
 MODEL = "svm"
 # Few, since a record's own score drops in the round in which it stands in as an exclude.
@@ -69,6 +70,7 @@ class Ranker:
                 " with. Start from known includes."
             )
         self._corpus = Corpus(_with_question(pool, self.question) if self.question else pool)
+        self.is_short = short_records(pool)
         self._cache = cache
         self._model = get_model(self.model)
         self.params = {**self._model.defaults, **PARAMS.get(self.model, {})}

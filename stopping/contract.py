@@ -117,7 +117,7 @@ def _signals(screening: Case, n: int) -> Signals:
         scores = screening.scores(n_trained)
         missed = 1 - scores[:n_trained][screening.labels[:n_trained] == 1]
         params = {"model": "svm", "features": "tfidf", "n_pool": len(scores)}
-        params |= {"n_known_includes": 0, "n_known_excludes": 0}
+        params |= {"n_known_includes": 0, "n_known_excludes": 0, "short_share": 0.1}
         params |= {"missed_sharp": (missed**8).sum(), "missed_soft": (missed**4).sum()}
         rounds.append((n_trained, params | {"expected_left": scores[n_trained:].sum()}))
     return Signals.of(rounds)

@@ -24,6 +24,7 @@ SIGNALS = (
     "missed_sharp",
     "missed_soft",
     "expected_left",
+    "short_share",
 )
 
 _NONE: Any = read_only(np.empty(0, np.int64))

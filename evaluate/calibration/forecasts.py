@@ -32,7 +32,7 @@ _FOLDS = 8
 # An order gives an example at each of these shares of its records. Early on, more changes.
 _EXAMPLES_AT = (np.arange(1, 49) / 49) ** 1.5
 # Examples from before this recall count for less, since no stop is decided there.
-_EARLY_RECALL, _EARLY_WEIGHT = 0.7, 0.2
+_EARLY_RECALL, _EARLY_WEIGHT = 0.7, 0.1
 # So that a rule never stops where a miss is the likelier outcome, however easy its reviews were.
 _LOWEST_THRESHOLD = 0.0
 # A stop by CMH is rated just above this score. A threshold below it leaves CMH as it is, and a

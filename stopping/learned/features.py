@@ -12,9 +12,19 @@ from ..history import Floats, History, Ints, shared
 Features = Mapping[str, Floats]
 Weights = Mapping[str, float]
 
-FROM_LABELS = ("constant", "found", "ranked_found", "ranked", "unscreened", "gap", "late")
-FROM_SIGNALS = ("missed_sharp", "missed_soft", "expected_left")
-FOR_SHAPE = ("constant", "found", "late")
+FROM_LABELS = (
+    "constant",
+    "found",
+    "ranked_found",
+    "ranked",
+    "unscreened",
+    "gap",
+    "late",
+    "very_late",
+)
+_COUNTS = ("missed_sharp", "missed_soft", "expected_left")
+FROM_SIGNALS = (*_COUNTS, "short_share")
+FOR_SHAPE = ("constant", "found", "very_late")
 _SLICES = 50
 
 
@@ -38,13 +48,15 @@ def label_features(history: History) -> Features:
         "ranked": np.log(n_ranked),
         "unscreened": np.log(history.n_total - history.n_seen + 0.5),
         "gap": np.log(np.minimum(records_since(history, 4) / n_ranked, 1) + 0.02),
-        "late": np.log(_late_includes(history, start) + 0.05),
+        "late": np.log(_late_includes(history, start, power=1) + 0.05),
+        "very_late": np.log(_late_includes(history, start, power=3) + 0.05),
     }
 
 
 def signal_features(history: History) -> Features:
     """From the newest model at each checkpoint. They are NaN until one has given signals."""
-    return {name: np.log(history.signals.at(history.n_seen, name) + 0.02) for name in FROM_SIGNALS}
+    values = {name: history.signals.at(history.n_seen, name) for name in FROM_SIGNALS}
+    return values | {name: np.log(values[name] + 0.02) for name in _COUNTS}
 
 
 def records_since(history: History, n_includes: int) -> Ints:
@@ -69,12 +81,12 @@ def ranking_start(history: History) -> Ints:
     return starts[edges.searchsorted(history.n_seen, side="right") - 1]
 
 
-def _late_includes(history: History, starts: Ints) -> Floats:
-    """An include counts from 0 at the start of the ranking to 1 at the checkpoint, cubed."""
+def _late_includes(history: History, starts: Ints, power: int) -> Floats:
+    """An include counts from 0 at the start of the ranking to 1 at the checkpoint, to this power."""
     counts = np.empty(len(history.n_seen))
     for start in np.unique(starts):
         at = starts == start
         depths = np.maximum(history.include_positions - start, 0.0)
-        sums = np.append(0, np.cumsum(depths**3))[history.n_found[at]]
-        counts[at] = sums / np.maximum(history.n_seen[at] - start, 1.0) ** 3
+        sums = np.append(0, np.cumsum(depths**power))[history.n_found[at]]
+        counts[at] = sums / np.maximum(history.n_seen[at] - start, 1.0) ** power
     return counts

@@ -12,7 +12,7 @@ from .limits import Limits
 
 LOG_MEANS, LOG_SHAPES = (-20, 20), (-4, 5)
 # A miss by more than this much recall is a bad one, and must be so many times less likely.
-BAD_MISS, BAD_MISS_WEIGHT = 0.1, 30
+BAD_MISS, BAD_MISS_WEIGHT = 0.1, 80
 _TINY = 1e-12
 
 

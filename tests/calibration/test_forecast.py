@@ -21,7 +21,7 @@ LABELS = [1] * 30 + [0, 0, 1] * 10 + [0] * 440
 def rounds(n_seen, n_total, every=25, **changes):
     """Those of a model that finds every held-out include again."""
     params = {"model": "svm", "features": "tfidf,topics", "n_pool": n_total}
-    params |= {"n_known_includes": 3, "n_known_excludes": 0}
+    params |= {"n_known_includes": 3, "n_known_excludes": 0, "short_share": 0.05}
     params |= {"missed_sharp": 0.05, "missed_soft": 1.0, "expected_left": 0.5}
     return [(n, params | changes) for n in range(0, n_seen + 1, every)]
 

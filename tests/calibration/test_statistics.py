@@ -23,7 +23,8 @@ def test_features_of_a_worked_case():
         "ranked": math.log(30),
         "unscreened": math.log(450.5),
         "gap": math.log(26 / 30 + 0.02),
-        "late": math.log(sum(depth**3 for depth in (1, 2, 3, 4, 5, 6, 10)) / 30**3 + 0.05),
+        "late": math.log(31 / 30 + 0.05),
+        "very_late": math.log(sum(depth**3 for depth in (1, 2, 3, 4, 5, 6, 10)) / 30**3 + 0.05),
     }
     actual = label_features(History.of(labels, 500))
     assert {name: values.item() for name, values in actual.items()} == pytest.approx(expected)

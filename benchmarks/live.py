@@ -23,7 +23,7 @@ from tarstop.rankings.simulation import Simulation
 
 REPEATS = (1, 2, 3)
 ONE_OF_EACH = {"known_includes": 1, "known_excludes": 1}
-MOST_EMBEDDED = 2000  # records in a review; embedding all of the reviews takes a quarter of an hour
+MOST_EMBEDDED = 3500  # records in a review; the three larger ones would take minutes more
 QUESTIONS = read_questions(SHARED / "data/topics.csv")
 RANKERS = {
     "default": ONE_OF_EACH,

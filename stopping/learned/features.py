@@ -82,7 +82,7 @@ def ranking_start(history: History) -> Ints:
 
 
 def _late_includes(history: History, starts: Ints, power: int) -> Floats:
-    """An include counts from 0 at the start of the ranking to 1 at the checkpoint, to this power."""
+    """Includes count from 0 at the start of the ranking to 1 at the checkpoint, to a power."""
     counts = np.empty(len(history.n_seen))
     for start in np.unique(starts):
         at = starts == start

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from scipy import sparse
 from ..data.errors import InputError
 from ..data.files import published
 from ..data.pool import Pool
+from ..plugins import check_names_differ
 from .corpus import Corpus
 from .features import (
     Features,
@@ -41,12 +42,20 @@ INTERCEPT = 0.3
 PARAMS: dict[str, Params] = {"svm": {"C": 0.3, "include_weight": 30}}
 
 
+class _Extracted(NamedTuple):
+    """All that is needed of the records' content, and so all that the cache holds."""
+
+    matrix: sparse.csr_array  # in the order of the corpus
+    file_rows: NDArray[np.int32]
+    is_short: NDArray[np.bool_]
+
+
 class Ranker:
     """Records are given and scored by their rows in `pool`, counted from 0.
 
     The `question` is treated as one more record, which is known to be an include. Features are
     computed on first use. They are kept in the file `cache`, if given, until anything changes
-    that they depend on.
+    that they depend on. A `pool_key` that changes with the pool's content saves hashing it.
     """
 
     def __init__(
@@ -56,8 +65,10 @@ class Ranker:
         model: str | type[Model] = MODEL,
         question: str = "",
         cache: Path | None = None,
+        pool_key: str = "",
     ) -> None:
         self.n_total = pool.n_total
+        check_names_differ(features)
         self.features = tuple(sorted(set(map(features_name, features)))) or default_features(pool)
         self.model, self.question = model_name(model), question.strip()
         check_distinct(self.features)
@@ -70,16 +81,25 @@ class Ranker:
                 " with. Start from known includes."
             )
         self._corpus = Corpus(_with_question(pool, self.question) if self.question else pool)
-        self.is_short = short_records(pool)
-        self._cache = cache
+        self._pool = pool
+        self._cache, self._pool_key = cache, pool_key
         self._model = get_model(self.model)
         self.params = {**self._model.defaults, **PARAMS.get(self.model, {})}
 
     @cached_property
     def by_content(self) -> Rows:
         """All records in an order that does not depend on the file's, for draws and ties."""
-        file_rows = self._features[1]
+        file_rows = self._extracted.file_rows
         return file_rows[file_rows < self.n_total].astype(np.int64)
+
+    @property
+    def is_short(self) -> NDArray[np.bool_]:
+        """Which records are `short_records`."""
+        return self._extracted.is_short
+
+    def load_cached(self) -> bool:
+        """Read the features from the cache, and say whether it held them. Computes nothing."""
+        return self._cached is not None
 
     def scores(self, records: ArrayLike, labels: ArrayLike, seed: int = 0) -> Scores:
         """A raw score for every record, from the labels of some. Higher is likelier an include."""
@@ -121,7 +141,7 @@ class Ranker:
     def _fit(self, train: Rows, labels: NDArray[np.int8], seed: int, memory: Any) -> Scores:
         if labels.all():  # every record is a known include, so there is nothing to tell apart
             return np.zeros(self.n_total)
-        places, matrix = self._places, self._features[0]
+        places, matrix = self._places, self._extracted.matrix
         test = places[: self.n_total]
         task = Task(self._corpus, places[train], labels, test, seed, memory, matrix)
         scores = np.asarray(self._model.score(task, self.params))
@@ -134,23 +154,28 @@ class Ranker:
     @cached_property
     def _places(self) -> Rows:
         """Where each row of the pool is in the corpus."""
-        return np.argsort(self._features[1])
+        return np.argsort(self._extracted.file_rows)
 
     @cached_property
-    def _features(self) -> tuple[sparse.csr_array, NDArray[np.int32]]:
-        """The matrix in the order of the corpus, and the corpus's `file_rows`."""
-        if self._cache and (cached := _read_cache(self._cache, self._cache_key)):
-            return cached
+    def _extracted(self) -> _Extracted:
+        if self._cached:
+            return self._cached
         matrix = feature_matrix(self._corpus, self.features, INTERCEPT)
+        extracted = _Extracted(matrix, self._corpus.file_rows, short_records(self._pool))
         if self._cache:
-            _write_cache(self._cache, self._cache_key, matrix, self._corpus.file_rows)
-        return matrix, self._corpus.file_rows
+            _write_cache(self._cache, self._cache_key, extracted)
+        return extracted
+
+    @cached_property
+    def _cached(self) -> _Extracted | None:
+        return _read_cache(self._cache, self._cache_key) if self._cache else None
 
     @cached_property
     def _cache_key(self) -> str:
         weights = [get_features(name)[1] for name in self.features]
         features = [self.features, weights, features_identity(self.features), INTERCEPT]
-        sources = json.dumps([self._corpus.pool.fingerprint, features])
+        pool_key = self._pool_key or self._corpus.pool.fingerprint
+        sources = json.dumps([pool_key, self.question, features])
         return hashlib.sha256(sources.encode()).hexdigest()
 
 
@@ -162,19 +187,21 @@ def _with_question(pool: Pool, question: str) -> Pool:
     return Pool(pool.name, records, pool.source, vectors)
 
 
-def _write_cache(path: Path, key: str, matrix: Any, file_rows: NDArray[np.int32]) -> None:
+def _write_cache(path: Path, key: str, extracted: _Extracted) -> None:
+    matrix, file_rows, is_short = extracted
     arrays = {name: getattr(matrix, name) for name in ("data", "indices", "indptr", "shape")}
     with published(path) as draft, draft.open("wb") as file:
-        np.savez(file, key=key, file_rows=file_rows, **arrays)
+        np.savez(file, key=key, file_rows=file_rows, is_short=is_short, **arrays)
 
 
-def _read_cache(path: Path, key: str) -> tuple[sparse.csr_array, NDArray[np.int32]] | None:
+def _read_cache(path: Path, key: str) -> _Extracted | None:
     """None if the file is missing, damaged, or made from anything else."""
     try:
         with np.load(path) as saved:
             if saved["key"] != key:
                 return None
             arrays = saved["data"], saved["indices"], saved["indptr"]
-            return sparse.csr_array(arrays, shape=tuple(saved["shape"])), saved["file_rows"]
+            matrix = sparse.csr_array(arrays, shape=tuple(saved["shape"]))
+            return _Extracted(matrix, saved["file_rows"], saved["is_short"])
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return None

@@ -9,7 +9,8 @@ from scipy import sparse
 from ...data.errors import InputError
 from ...data.pool import Pool
 from ...data.vectors import as_vectors
-from ...identity import code_hash, is_built_in
+from ...identity import code_hash
+from ...origins import is_built_in
 from ...plugins import register, registered
 from ..corpus import Corpus, unit_rows, with_intercept
 from .base import Features

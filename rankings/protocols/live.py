@@ -113,11 +113,18 @@ class Live(Protocol):
         return min(max(math.floor(self.batch_share * n_seen), self.min_batch), self.max_batch)
 
     def next_round(
-        self, ranker: Ranker, decisions: Decisions, seed: int = 0, repeat: int = 1, size: int = 0
+        self,
+        ranker: Ranker,
+        decisions: Decisions,
+        seed: int = 0,
+        repeat: int = 1,
+        size: int = 0,
+        hold_out: bool = True,
     ) -> LiveRound:
         """Refit, and pick a batch of `size` records, by default `batch_size`.
 
-        It keeps no state: the same arguments give the same round in any process.
+        It keeps no state: the same arguments give the same round in any process. Without
+        `hold_out` the batch is the same, but the signals that need further fits are missing.
         """
         order, priors = np.asarray(decisions.order, int), np.asarray(decisions.priors, int)
         labels = np.asarray(decisions.labels, np.int8)
@@ -134,7 +141,7 @@ class Live(Protocol):
             unknown = np.full(ranker.n_total, np.nan, np.float32)
             return LiveRound(offered[:size], True, unknown, unknown)
 
-        folds = folds_of(order[labels == 1])
+        folds = folds_of(order[labels == 1]) if hold_out else []
         round_seed = int(np.random.default_rng([seed, repeat, len(known)]).integers(2**31))
         fits = ranker.scores_without(folds, known, known_labels, round_seed)
         scores, picked = fits[0], np.asarray(decisions.picked_scores, np.float32)

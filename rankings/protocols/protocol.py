@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, get_args, get_type_hints
 
 from ...data.errors import InputError
 from ...data.review import Review
+from ...plugins import check_names_differ
 from ...stopping import Parameter, RuleError
 from ..features import check_distinct, features_identity, features_name, part_identity
 from ..models import model_class, model_name
@@ -28,6 +29,7 @@ class Names:
             members += each.split(",") if isinstance(each, str) else [each]
         if not members:
             raise InputError(f"Name at least one {self.what}.")
+        check_names_differ(members)
         return tuple(sorted(set(map(self.name_of, members))))
 
 

@@ -276,6 +276,25 @@ def test_a_ranker_refuses_what_it_cannot_learn_from(small_review, records, label
         Ranker(small_review).scores(records, labels)
 
 
+def test_a_pool_key_stands_for_the_pool_in_the_cache(small_review, tmp_path):
+    kept = {"cache": tmp_path / "features.npz", "pool_key": "first"}
+    titles_only = Pool("titles", unlabelled(small_review).records.with_columns(abstract=None))
+    assert not Ranker(titles_only, **kept).load_cached()
+    expected = Ranker(small_review, **kept).scores([0], [1])
+    assert (Ranker(titles_only, **kept).scores([0], [1]) == expected).all()
+    assert (Ranker(titles_only, **kept).is_short == Ranker(small_review).is_short).all()
+    assert not Ranker(titles_only, question="seals", **kept).load_cached()
+    assert not Ranker(titles_only, **kept | {"pool_key": "second"}).load_cached()
+
+
+def test_holding_out_changes_no_batch(small_review):
+    decisions = Decisions(np.arange(100), small_review.labels[:100], np.full(100, np.nan))
+    ranker = Ranker(small_review)
+    whole, quick = (Live().next_round(ranker, decisions, hold_out=h) for h in (True, False))
+    assert quick.batch.tolist() == whole.batch.tolist()
+    assert quick.params.items() < whole.params.items()
+
+
 def test_the_cache_is_used_until_the_pool_changes_or_it_is_damaged(small_review, tmp_path):
     cache, pool = tmp_path / "features.npz", unlabelled(small_review)
     expected = Ranker(pool, cache=cache).scores([0], [1])

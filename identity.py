@@ -69,7 +69,7 @@ class _Hasher:
     """Takes values apart much as pickle does, but goes into the code that pickle would name."""
 
     def __init__(self, definition: Any) -> None:
-        self.own_package = package_of(home_of(definition))
+        self.own_package = package_of(definition.__module__ or "")
         self.module_names: set[str] = set()
         self.library_names: dict[str, dict[int, str]] = {}
         self.known: dict[int, tuple[Any, bytes]] = {}  # holding a value keeps its id its own

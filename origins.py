@@ -23,8 +23,8 @@ def package_of(module_name: str) -> str:
 
 
 def is_built_in(definition: Any) -> bool:
-    """Whether a function or class is part of tarstop."""
-    return package_of(home_of(definition)) == __package__
+    """Whether a function or class is part of tarstop, and so is any function that it wraps."""
+    return package_of(home_of(definition)) == package_of(definition.__module__ or "") == __package__
 
 
 def is_installed(module_name: str) -> bool:

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any, Literal, NoReturn
 
 from .data.errors import InputError
-from .origins import home_of, is_built_in, is_installed
+from .origins import is_built_in, is_installed
 
 Kind = Literal["rule", "model", "features"]
 
@@ -30,7 +30,7 @@ def register(plugin: Any) -> str:
             f" Give your {definition.__name__} another name."
         )
     registered[plugin.plugin_kind][name] = plugin
-    _send_by_value(sys.modules.get(home_of(definition)))
+    _send_by_value(sys.modules.get(definition.__module__))
     return name
 
 
@@ -86,7 +86,7 @@ def pickled(plugin: Any) -> bytes:
     from .identity import modules_used
 
     definition = _definition(plugin)
-    home = sys.modules.get(home_of(definition))
+    home = sys.modules.get(definition.__module__)
     modules = [] if is_built_in(definition) else modules_used(definition)
     # A package would take all of its modules along, compiled ones too.
     helpers = [each for each in modules if each is not home and _is_source_file(each)]

@@ -182,6 +182,12 @@ def test_what_running_leaves_behind_is_no_edit():
     assert code_hash(scope["mine"]) != first
 
 
+def test_a_tensor_counts_by_its_numbers():
+    pytest.importorskip("torch")
+    source = "import torch\nW = torch.full([3], {})\ndef Mine(): return W"
+    assert hashed(source.format(1)) == hashed(source.format(1)) != hashed(source.format(2))
+
+
 def test_where_a_module_lies_says_whose_it_is(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     for name in ("theirs", "ours", "colorsys"):

@@ -152,6 +152,16 @@ def test_an_edited_rule_leaves_no_old_result_on_any_trace(study, small_review, t
     assert study.sql("SELECT DISTINCT dataset, n_stop FROM stops").rows() == [("small", 120)]
 
 
+@pytest.mark.parametrize("decorator", ["@shared", "@np.errstate(all='ignore')"])
+def test_an_edit_under_another_decorator_is_noticed(study, small_review, decorator):
+    study.rank(small_review, protocol="random", repeats=1, jobs=1)
+    imports = "import numpy as np\nfrom tarstop.stopping import shared"
+    for n_stop in (90, 120):
+        source = imports + RULE.format(n_stop).replace("@rule()", f"@rule()\n{decorator}")
+        study.stop(cell(source, "after"))
+        assert study.sql("SELECT DISTINCT n_stop FROM stops").item() == n_stop
+
+
 def test_a_rule_cannot_pass_for_a_built_in_one(study):
     with pytest.raises(ValueError, match="built-in"):
         study.stop(cell(RULE.format(90).replace("after", "cmh"), "cmh"))

@@ -68,7 +68,7 @@ class Ranker:
         pool_key: str = "",
     ) -> None:
         self.n_total = pool.n_total
-        check_names_differ(features)
+        check_names_differ(list(features))
         self.features = tuple(sorted(set(map(features_name, features)))) or default_features(pool)
         self.model, self.question = model_name(model), question.strip()
         check_distinct(self.features)

@@ -125,7 +125,7 @@ synthetic ones.
 
 ASReview 3 runs its default model, ELAS u4, through the function that its app calls after a
 decision. Its first ranking includes making the project. Ours includes `init`, which also looks for
-inexact duplicates, and each `next` also writes the workbook and fits the held-out models that
+inexact duplicates, and each `next` also writes the workbook. `status` trains the five models that
 FORECAST needs.
 
 {table}

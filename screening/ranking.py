@@ -5,11 +5,13 @@ import logging
 import math
 from typing import Any
 
+import polars as pl
+
 from ..data.files import cache_folder
 from ..data.pool import Pool
 from ..rankings.protocols.live import Decisions, Live, LiveRound
 from ..rankings.ranker import Ranker
-from .database import Database, insert, now
+from .database import Database, insert, now, values
 from .plan import ScreeningPlan
 from .progress import Progress
 from .records import read_pool
@@ -22,8 +24,17 @@ Rounds = list[tuple[int, dict[str, Any]]]  # records screened before a model, an
 
 def ranker_of(db: Database, plan: ScreeningPlan) -> Ranker:
     """Features can be computed again, so they are kept in the cache and not in the project."""
-    pool, question = Pool("The project", read_pool(db, ["abstract"])), plan.question or ""
-    ranker = Ranker(pool, question=question, cache=cache_folder() / f"projects/{plan.key}.npz")
+    question, cache = plan.question or "", cache_folder() / f"projects/{plan.key}.npz"
+    pool_key = repr(db.execute("SELECT * FROM sources").fetchall())  # only they change the pool
+    # Cached features make the texts needless, and reading those would take longer than ranking.
+    [n_records] = values(db, "SELECT count(*) FROM records")
+    blank = pl.repeat("", n_records, eager=True)
+    stand_in = Pool("The project", pl.DataFrame(dict.fromkeys(Pool.CONTENT, blank)))
+    ranker = Ranker(stand_in, question=question, cache=cache, pool_key=pool_key)
+    if ranker.load_cached():
+        return ranker
+    pool = Pool("The project", read_pool(db, ["abstract"]))
+    ranker = Ranker(pool, question=question, cache=cache, pool_key=pool_key)
     try:
         _ = ranker.by_content
     except OSError as error:
@@ -36,7 +47,7 @@ def usual_size(progress: Progress) -> int:
     return Live().batch_size(len(progress.handed))
 
 
-def next_round(db: Database, progress: Progress, size: int) -> LiveRound:
+def next_round(db: Database, progress: Progress, size: int, hold_out: bool) -> LiveRound:
     """Learn from the decisions so far, also from votes that await a second, but not maybes."""
     scores = dict(db.execute("SELECT row, score FROM handed"))
     seen = {row: _decision(row, progress) for row in (*progress.priors, *progress.handed)}
@@ -51,12 +62,14 @@ def next_round(db: Database, progress: Progress, size: int) -> LiveRound:
         prior_labels=[labels[row] for row in priors],
         withheld=[row for row in seen if row not in labels],
     )
-    return Live().next_round(ranker_of(db, progress.plan), decisions, progress.plan.seed, size=size)
+    ranker, seed = ranker_of(db, progress.plan), progress.plan.seed
+    return Live().next_round(ranker, decisions, seed, size=size, hold_out=hold_out)
 
 
 def hand_out(db: Database, progress: Progress, size: int) -> list[int]:
     """Rank, and note the next batch as handed out."""
-    ranked, batch = next_round(db, progress, size), progress.n_batches + 1
+    # FORECAST reads held-out fits only from the newest model, which `rounds_of` trains.
+    ranked, batch = next_round(db, progress, size, hold_out=False), progress.n_batches + 1
     insert(db, "batches", [(batch, None if ranked.at_random else json.dumps(ranked.params), now())])
     rows, scores = ranked.batch.tolist(), ranked.scores[ranked.batch].tolist()
     # SQLite stores NaN, the score of a random pick, as null.
@@ -73,7 +86,7 @@ def rounds_of(db: Database, progress: Progress) -> Rounds:
         [n_reached],
     )
     rounds = [(n_seen, json.loads(params)) for n_seen, params in past]
-    if n_reached and not (newest := next_round(db, progress, size=1)).at_random:
+    if n_reached and not (newest := next_round(db, progress, size=1, hold_out=True)).at_random:
         rounds.append((n_reached, newest.params))
     return rounds
 

@@ -47,7 +47,7 @@ CREATE TABLE doubts (
 -- Records that were decided elsewhere. They train the ranker and are never handed out.
 CREATE TABLE priors (row INTEGER PRIMARY KEY REFERENCES records);
 
--- `params` is JSON: the settings of the model that ranked the batch, and its signals for FORECAST.
+-- `params` is JSON: the settings of the model that ranked the batch, and the counts that it saw.
 -- It is null for a batch that was drawn at random.
 CREATE TABLE batches (batch INTEGER PRIMARY KEY, params TEXT, handed_at TEXT NOT NULL);
 

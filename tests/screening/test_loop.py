@@ -182,7 +182,7 @@ def test_the_workbook_is_made_for_screening(tmp_path, records):
         ({"confidence": 0.05}, "confidence"),
         ({"method": "QUANT"}, "CMH or FORECAST"),
         ({"screeners": 3}, "1 or 2"),
-        ({"either_includes": True}, "needs `screeners` 2"),
+        ({"either_includes": True}, "settles conflicts"),
         ({"seed": -1}, "whole number"),
         ({"known": "missing.ris"}, "no such file"),
     ],

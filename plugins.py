@@ -130,13 +130,12 @@ def unpack(content: bytes) -> None:
 
 def note_line(error: Exception) -> None:
     """Note the last line of a user's code that an error came through, while that is known."""
-    lines = [
-        f"{_WHERE}{number} of {Path(frame.f_code.co_filename).name}, in {frame.f_code.co_name}."
-        for frame, number in traceback.walk_tb(error.__traceback__)
-        if not is_installed(frame.f_globals.get("__name__", ""))
-    ]
-    if lines:
-        error.add_note(lines[-1])
+    for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if not is_installed(frame.f_globals.get("__name__", "")):
+            # Code that was sent to a worker has lost its file's name, but its globals have not.
+            file = Path(frame.f_globals.get("__file__") or "its cell").name
+            error.add_note(f"{_WHERE}{number} of {file}, in {frame.f_code.co_qualname}.")
+            return
 
 
 def noted_line(error: Exception) -> str:

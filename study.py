@@ -12,7 +12,6 @@ from . import defaults, store
 from .data.errors import InputError
 from .data.frames import Sources, flattened
 from .data.readers import ReadOptions
-from .plugins import check_names_differ
 from .python_errors import in_python_terms
 from .stopping import Rule, Setting
 from .store.files import StorePath, store_path
@@ -71,12 +70,10 @@ class Study:
 
         chosen = {"models": models, "features": features}
         stated = {option: value for option, value in chosen.items() if value is not None}
-        options = {**(options or {}), **stated, **more_options}
-        check_names_differ(_listed([options.get("models"), options.get("features")]))
         return rank(
             *flattened(sources, name, reading),
             protocol=protocol,
-            options=options,
+            options={**(options or {}), **stated, **more_options},
             repeats=_whole("repeats", repeats),
             seed=_whole("seed", seed),
             tune=tune,

@@ -174,7 +174,7 @@ def _lists(rows: Sequence[np.ndarray | None], dtype: type) -> pl.Series:
     runs = []
     # Rows of one length become lists by reshaping, and neighbours mostly have one length.
     for size, run in groupby(rows, lambda row: None if row is None else len(row)):
-        alike = list(run)
+        alike: list[Any] = list(run)
         if size:
             with np.errstate(over="ignore"):  # an absurd estimate may as well be infinite
                 flat = pl.Series(np.concatenate(alike, dtype=dtype), nan_to_null=True)

@@ -11,7 +11,7 @@ from tarstop.data.errors import InputError
 from tarstop.data.synthetic import synthetic_review
 from tarstop.rankings import plan_simulations
 from tarstop.rankings.jobs.plan import balanced
-from tarstop.rankings.jobs.slurm import Cluster, submit
+from tarstop.rankings.jobs.slurm import Cluster, run_task, submit
 
 AWKWARD = "a b; $(touch pwned) 'c' `d` %j"
 
@@ -129,6 +129,12 @@ def test_options_reach_sbatch_and_jobs_in_hidden_partitions_are_seen(
 def test_options_that_would_break_the_job_are_refused(options):
     with pytest.raises(InputError):
         Cluster(**options)
+
+
+def test_a_task_of_an_earlier_release_says_what_to_do(tmp_path, db):
+    (tmp_path / "task-0.json").write_text("[]")
+    with pytest.raises(InputError, match="earlier tarstop"):
+        run_task(tmp_path, 0, db, 60)
 
 
 def test_shares_are_balanced_by_size_whatever_the_order(db):

@@ -39,7 +39,7 @@ class ReadingOptions(OptionGroup):
     time_format: Annotated[Text, Option(help="Pattern of times, such as '%d/%m/%Y %H:%M'.")] = None
     encoding: Annotated[Text, Option(help="Encoding of a file that is not UTF-8.")] = None
     sheet: Annotated[Text, Option(help="Sheet of a workbook.")] = None
-    log: Annotated[Path | None, Option(help="Rayyan's customizations_log.csv.")] = None
+    log: Annotated[Path | None, Option(help="Rayyan's log, or Colandr's screenings.")] = None
     holds: Annotated[
         Text, Option(help="FILE is a list of: includes, excludes, maybes or unscreened.")
     ] = None

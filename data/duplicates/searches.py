@@ -10,12 +10,11 @@ import polars as pl
 
 from ..errors import InputError
 from ..readers.citations import read_citations
-from ..readers.columns import require
-from ..readers.decisions import read_decisions
-from ..readers.fields import read_fields, without_captions
-from ..readers.formats import load
+from ..readers.codes import given_codes
+from ..readers.fields import read_fields
 from ..readers.notes import with_noted_columns
 from ..readers.options import LISTS, ReadOptions
+from ..readers.reading import load_rows, read_votes
 from ..readers.remarks import Remarks, listed, naming
 from ..readers.source import check_size
 
@@ -62,19 +61,14 @@ def _read_search(path: Path, source: str, options: ReadOptions) -> pl.DataFrame:
     source = source.encode(errors="backslashreplace").decode()  # a name can hold any bytes
     remarks = Remarks()
     with naming(path):
-        table = load(path, options, remarks)[1]
-        if table.is_empty():
-            raise InputError("there are no records in it.")
-        table = table.drop(require(table, name) for name in options.ignored_columns)
-        table = without_captions(table, options, remarks)
-        noted = with_noted_columns(table)
-        found = read_fields(noted, options, remarks).select(_READ)
+        _, table = load_rows(path, options, remarks)
+        found = read_fields(table, options, remarks).select(_READ)
         if not any(column.count() for column in found):
             raise InputError(
                 f"no column of titles or identifiers was found among {listed(table.columns, 12)}. "
                 "Name it with --title-column or --id-column."
             )
-        decisions = _decisions(noted, options, remarks)
+        decisions = _decisions(with_noted_columns(table), options, remarks)
     for warning in remarks.warnings:
         log.warning("%s: %s", source, warning)
     return found.hstack(read_citations(table)).with_columns(
@@ -88,9 +82,9 @@ def _read_search(path: Path, source: str, options: ReadOptions) -> pl.DataFrame:
 def _decisions(table: pl.DataFrame, options: ReadOptions, remarks: Remarks) -> pl.Series | None:
     """A search need not have decisions, so unclear ones matter only if the user has named them."""
     try:
-        decisions = read_decisions(table, options, remarks)
+        _, decisions, _ = read_votes(table, options, remarks)
     except InputError as error:
-        if options.label_columns or options.include_codes or options.exclude_codes:
+        if options.label_columns or given_codes(options):
             raise
         remarks.warnings.append(f"No decisions were read: {error}")
         return None

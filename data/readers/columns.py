@@ -11,13 +11,15 @@ from .remarks import listed, quote
 ID = (
     "record_id", "covidence", "internal_id", "ut", "id", "key", "article_id", "item_id", "ref_id",
     "rec_number", "record_number", "doc_id", "openalex_id", "eid", "pui", "an",
-    "accession_number", "u1", "pmid", "pubmed_id",
+    "accession_number", "u1", "pmid", "pubmed_id", "study_id", "bibtex_key",
 )  # fmt: skip
 TITLE = (
     "title", "primary_title", "article_title", "document_title", "ti", "t1", "titel", "titre",
-    "título", "titulo", "titolo", "tytuł", "название", "标题", "题目", "タイトル",
+    "título", "titulo", "titolo", "tytuł", "название", "标题", "题目", "タイトル", "citation_title",
 )  # fmt: skip
-ABSTRACT = ("abstract", "notes_abstract", "abstract_note", "abstract_text", "ab", "n2")
+ABSTRACT = (
+    "abstract", "notes_abstract", "abstract_note", "abstract_text", "ab", "n2", "citation_abstract",
+)  # fmt: skip
 DOI = ("doi", "di", "do")
 PMID = ("pmid", "pubmed_id", "medline_pmid", "pm", "ids_pmid")
 OPENALEX = ("openalex_id", "openalex")
@@ -31,15 +33,16 @@ LABEL = (
 SEEN = ("seen", "screened", "is_screened")
 REVIEWER = (
     "reviewer", "reviewer_id", "reviewer_name", "screener", "screened_by", "rater", "coder",
-    "user", "user_id", "user_name",
+    "user", "user_id", "user_name", "t&a_screened_by",
 )  # fmt: skip
 PRIOR = ("asreview_prior", "prior", "is_prior", "prior_knowledge")
+DUPLICATE = ("duplicate", "duplicated", "is_duplicate", "deduplication_status", "dedupe_status")
 GROUP = ("asreview_group_id",)
 POSITION = ("screening_order", "screening_position", "screen_order", "order", "position")
 TIME = (
     "asreview_time", "labeled_at", "labelled_at", "labeling_time", "labelling_time", "screened_at",
     "screened_on", "screening_time", "screening_date", "date_screened", "decision_time",
-    "decision_date", "decided_at", "timestamp", "time",
+    "decision_date", "decided_at", "date_screened_t&a", "timestamp", "time",
 )  # fmt: skip
 RAYYAN_LOG = ("created_at", "user_id", "article_id", "key", "value")
 # A model's output is no decision, whatever else its column is called.

@@ -7,16 +7,28 @@ import polars as pl
 
 from ..errors import InputError
 from . import columns
-from .codes import SIGNED, Codes, codes_in, decode, flags, holds_decisions, is_usual
+from .codes import (
+    SIGNED,
+    UNRESOLVED,
+    Codes,
+    code_of,
+    codes_in,
+    decode,
+    flags,
+    given_codes,
+    holds_decisions,
+    is_usual,
+    spelling,
+)
 from .notes import ASREVIEW_NOTES, RAYYAN_NOTES, RAYYAN_VOTES, agreement
 from .options import ReadOptions
 from .remarks import Remarks, listed, quote
-from .tools import is_abstrackr
+from .tools import is_abstrackr, is_eppi_item_list, layout_of
 
-_DECISION_WORD = re.compile("label|includ|inclusion|decision|relevan|screening|eligib")
+DECISION_WORD = re.compile("label|includ|inclusion|decision|relevan|screening|eligib")
 # A yes in such a column may be a vote, or only say that the work was done.
 _WORK_WORD = re.compile("screen|reviewer|rater")
-_TELLING_CODES = {"include", "included", "relevant", "exclude", "excluded"}
+_TELLING_CODES = {"include", "included", "relevant", "exclude", "excluded", "rejected"}
 _MOST_CODES = 100
 _FINAL = re.compile("final|consensus")
 _FULL_TEXT = re.compile(r"full.?text|(?<![a-z])ft(?![a-z])")
@@ -27,22 +39,23 @@ def read_decisions(
     frame: pl.DataFrame, options: ReadOptions, remarks: Remarks
 ) -> pl.DataFrame | None:
     """Each record's `decision` and `n_votes`, which is null where the decision is final."""
-    names = decision_columns(frame, options, remarks)
-    signed: Codes | None = SIGNED if is_abstrackr(frame) else None
-    if signed and not names:
-        return _abstrackr(frame, options, remarks)
+    return decisions_in(frame, decision_columns(frame, options, remarks), options, remarks)
+
+
+def decisions_in(
+    frame: pl.DataFrame, names: list[str], options: ReadOptions, remarks: Remarks
+) -> pl.DataFrame | None:
+    """As `read_decisions`, from the columns that `decision_columns` has chosen."""
+    if is_abstrackr(frame) and not names:
+        return with_settled_conflicts(_abstrackr(frame, options, remarks), options)
     if not names:
         return None
-    if columns.matching(frame, columns.KNOWN) == names and names[0] in frame[names[0]]:
-        raise InputError(
-            f"the first row seems to be a record, since {quote(names[0])} recurs below it. "
-            "Add a header row that names the column of decisions 'label'."
-        )
-    if columns.has(frame, "asreview_ranking") and names == ["included"]:
-        signed = {"-1": None}
-    votes = [decode(frame[name], options, remarks, signed) for name in names]
+    if not options.label_columns:
+        _check_header(frame, names[0])
+    votes = [decode(frame[name], options, remarks, _tools_codes(frame, name)) for name in names]
+    _warn_of_unused_codes(frame.select(names), options, remarks)
     if len(votes) > 1:
-        decisions = _combined(votes)
+        decisions = with_settled_conflicts(_combined(votes), options)
     else:
         n_votes = frame[RAYYAN_VOTES] if names == [RAYYAN_NOTES] else pl.lit(None)
         decisions = votes[0].to_frame("decision").with_columns(n_votes=n_votes.cast(pl.UInt32))
@@ -57,6 +70,41 @@ def read_decisions(
             .then(pl.lit("conflict"))
         )
     return decisions
+
+
+def with_settled_conflicts(decisions: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+    """Votes that differ have the code `conflict`, to which the user can give a meaning."""
+    meaning = given_codes(options).get("conflict", "conflict")
+    return decisions.with_columns(pl.col("decision").replace("conflict", meaning))
+
+
+def _check_header(frame: pl.DataFrame, name: str) -> None:
+    if columns.matching(frame, columns.KNOWN) == [name] and name in frame[name]:
+        raise InputError(
+            f"the first row seems to be a record, since {quote(name)} recurs below it. Add a "
+            "header row that names the column of decisions 'label' or, if this row is the header, "
+            f"add --label-column {quote(name)}."
+        )
+
+
+def _tools_codes(frame: pl.DataFrame, name: str) -> Codes | None:
+    if is_abstrackr(frame):
+        return SIGNED
+    if name == "included" and columns.has(frame, "asreview_ranking"):
+        return {"-1": None}
+    layout = layout_of(frame)
+    if layout and layout.codes and name == columns.require(frame, layout.column):
+        return layout.codes
+    return None
+
+
+def _warn_of_unused_codes(votes: pl.DataFrame, options: ReadOptions, remarks: Remarks) -> None:
+    given = given_codes(options)
+    values = pl.concat(votes.get_columns()).drop_nulls().unique() if given else []
+    used = {code_of(value, given) for value in values} | {*UNRESOLVED, ""}
+    stated = (*options.include_codes, *options.exclude_codes, *options.maybe_codes)
+    if unused := [c for c in (*stated, *options.unscreened_codes) if spelling(c) not in used]:
+        remarks.warnings.append(f"No record has {listed(unused)} in {listed(votes.columns)}.")
 
 
 def decision_columns(frame: pl.DataFrame, options: ReadOptions, remarks: Remarks) -> list[str]:
@@ -90,18 +138,22 @@ def _combined(votes: list[pl.Series]) -> pl.DataFrame:
 
 def _label_column(frame: pl.DataFrame, remarks: Remarks) -> list[str]:
     """The one column that holds the decisions, if there is any."""
-    if columns.has(frame, "ShortTitle", "Included", "ID"):  # EPPI-Reviewer's status of an item
-        frame = frame.drop(columns.require(frame, "Included"))
+    if is_eppi_item_list(frame):
+        frame = frame.drop("Included")
     named = columns.matching(frame, (*columns.LABEL, ASREVIEW_NOTES, RAYYAN_NOTES))
     alike = [name for name in frame.columns if name not in named and _resembles_label(frame[name])]
     plausible = [name for name in named if holds_decisions(frame[name])] + alike or named[:1]
-    votes = [name for name in alike if not _DECISION_WORD.search(name.casefold())]
+    if layout := layout_of(frame):
+        plausible = list(dict.fromkeys([columns.require(frame, layout.column), *plausible]))
+    votes = [name for name in alike if not DECISION_WORD.search(name.casefold())]
     proper = [name for name in plausible if name not in votes]
     screening = [name for name in plausible if not _FULL_TEXT.search(name.casefold())]
     if own := columns.find(frame, ["asreview_label"]):
         chosen = [own]
     elif columns.has(frame, "asreview_ranking", "included"):
         chosen = [columns.require(frame, "included")]
+    elif layout and not any(frame[name].count() for name in named if name in plausible):
+        chosen = plausible[:1]
     elif len(proper) == 1 and _settles(frame[proper[0]], frame.select(votes)):
         chosen = proper
     elif votes and not proper and not any(codes_in(frame[name]) & _TELLING_CODES for name in votes):
@@ -132,7 +184,7 @@ def _resembles_label(column: pl.Series) -> bool:
     if values.head(1000).n_unique() > _MOST_CODES:
         return False
     codes = codes_in(values)
-    is_hinted = _DECISION_WORD.search(name) or _WORK_WORD.search(name) or codes & _TELLING_CODES
+    is_hinted = DECISION_WORD.search(name) or _WORK_WORD.search(name) or codes & _TELLING_CODES
     return bool(is_hinted) and 2 * sum(map(is_usual, codes)) > len(codes)
 
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from . import columns
-from .codes import flags
+from .codes import ERROR_CELL, flags
 from .options import ReadOptions
 from .remarks import Remarks, listed, quote
 
@@ -46,8 +46,7 @@ def read_fields(frame: pl.DataFrame, options: ReadOptions, remarks: Remarks) -> 
     remarks.notes += [f"{w} from {listed(sources[n])}." for w, n in used.items() if sources[n]]
     nothing = pl.repeat(None, pl.len(), dtype=pl.String)
     fields = frame.select(
-        pl.coalesce(*(pl.col(c).replace(_NO_TEXT, None) for c in found), nothing).alias(name)
-        for name, found in sources.items()
+        pl.coalesce(*map(_text, found), nothing).alias(name) for name, found in sources.items()
     ).with_columns(
         pl.col("doi").str.to_lowercase().str.extract(r"(10\.\d{4,9}/\S*[^\s.,;])"),
         without_point(pl.col("pmid")).str.extract(r"(?i)(?:^|/|^pmid:?\s*)([1-9]\d*)/?$"),
@@ -63,6 +62,11 @@ def read_fields(frame: pl.DataFrame, options: ReadOptions, remarks: Remarks) -> 
     if drawn := columns.find(frame, ["drawn_at_random"]):
         fields = fields.with_columns(drawn_at_random=flags(frame[drawn]))
     return fields
+
+
+def _text(name: str) -> pl.Expr:
+    text = pl.col(name)
+    return pl.when(~text.is_in(_NO_TEXT) & ~text.str.contains(ERROR_CELL)).then(text)
 
 
 def without_point(identifier: pl.Expr) -> pl.Expr:

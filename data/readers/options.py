@@ -15,7 +15,7 @@ class ReadOptions:
     - `order`: a column of times or positions, or "rows" if the rows are in screening order
     - `ignored_columns`: columns to leave out, as if the file did not have them
     - `time_format`: a `strftime` pattern, for dates that can be read in two ways
-    - `log`: Rayyan's `customizations_log.csv`
+    - `log`: Rayyan's `customizations_log.csv`, or Colandr's export of screenings
     - `holds`: the file is one list of a tool that exports its decisions as lists, and
       `includes`, `excludes`, `maybes` and `unscreened` are the files of the others
     - `unscreened` without `holds`: later searches, which the ranking has not seen

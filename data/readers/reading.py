@@ -8,12 +8,15 @@ import polars as pl
 
 from ..errors import InputError
 from ..review import Review
-from . import columns, rayyan, tools
-from .decisions import decision_columns, read_decisions
+from . import colandr, columns, rayyan, tools
+from .codes import UNRESOLVED, given_codes
+from .decisions import decision_columns, decisions_in, with_settled_conflicts
 from .duplicates import with_repeats
 from .fields import read_fields, with_unique_ids, without_captions
-from .formats import PROJECT, load
+from .formats import OLD_PROJECT, PROJECT, load
 from .groups import with_true_groups
+from .hints import where_decisions_may_be
+from .marked import flagged_duplicates, split_off_marks
 from .notes import with_noted_columns
 from .options import LISTS, ReadOptions
 from .order import OrderEvidence, read_order
@@ -23,9 +26,8 @@ from .source import check_size
 
 log = logging.getLogger(__name__)
 
-_LOG = tools.RAYYAN_LOG.name
+_PROJECTS = {PROJECT: tools.ASREVIEW_PROJECT, OLD_PROJECT: tools.OLD_ASREVIEW_PROJECT}
 _GIVEN_TWICE = "One file is given as two lists. Name each file once."
-_LOG_ORDER = OrderEvidence("times", "the times of first votes in Rayyan's log")
 
 
 def read_records(path: str | Path, options: ReadOptions | None = None) -> Records:
@@ -39,6 +41,7 @@ def read_records(path: str | Path, options: ReadOptions | None = None) -> Record
     if options.log:
         records = _with_log(replace(records, frame=frame), Path(options.log), options, remarks)
         frame = records.frame
+    _warn_of_unused_options(records, options, remarks)
     if records.order.source:
         remarks.notes.append(f"Order from {records.order.source}.")
     if records.order.problem:
@@ -54,16 +57,18 @@ def read_review(path: str | Path, options: ReadOptions | None = None) -> Review:
     decision = records.frame["decision"]
     with naming(path):
         if not records.has_decisions:
-            raise InputError(NO_DECISIONS)
-        for words, undecided in (
-            ("have no decision", decision.is_null()),
-            ("are maybes or conflicts", decision.is_in(["maybe", "conflict"])),
+            raise records.no_decisions()
+        settle = "To count them as includes, add --include-code maybe --include-code conflict."
+        if given_codes(options or ReadOptions()).keys() >= set(UNRESOLVED):
+            settle = "Give each a decision in the file."
+        for words, undecided, advice in (
+            ("have no decision", decision.is_null(), "For a review under way, use `tar check`."),
+            ("are maybes or conflicts", decision.is_in(UNRESOLVED), settle),
         ):
             if len(ids := records.frame["record_id"].filter(undecided)):
                 raise InputError(
                     f"{len(ids)} of {len(decision)} records {words} ({listed(ids, 3)}). A "
-                    "simulation needs every record included or excluded. For a review that is "
-                    "under way, use `tar check`."
+                    f"simulation needs every record included or excluded. {advice}"
                 )
     log.info("%s: %s", path.name, " ".join(records.notes))
     for warning in records.all_warnings():
@@ -77,44 +82,110 @@ NO_DECISIONS = (
 )
 
 
+def load_rows(path: Path, options: ReadOptions, remarks: Remarks) -> tuple[str, pl.DataFrame]:
+    """The format's name and the file's own columns, without the rows that are no records."""
+    format_name, table = load(path, options, remarks)
+    if table.is_empty():
+        raise InputError("there are no records in it.")
+    table = table.drop(columns.require(table, name) for name in options.ignored_columns)
+    if not table.width:
+        raise InputError("--ignore-column leaves no column.")
+    return format_name, without_captions(table, options, remarks)
+
+
+def read_votes(
+    table: pl.DataFrame, options: ReadOptions, remarks: Remarks
+) -> tuple[list[str], pl.DataFrame | None, pl.Series]:
+    """The columns of decisions, the decisions, and the rows that say `duplicate` in their place."""
+    names = decision_columns(table, options, remarks)
+    unmarked, is_marked = split_off_marks(table, names, options)
+    decisions = decisions_in(unmarked, names, options, remarks)
+    if decisions is None and given_codes(options):
+        raise InputError(
+            f"codes were given, but no decisions were found. {where_decisions_may_be(table)}"
+        )
+    return names, decisions, is_marked
+
+
 def _read_file(
     path: Path, options: ReadOptions, remarks: Remarks, is_list: bool = False
 ) -> Records:
     with naming(path):
-        format_name, table = load(path, options, remarks)
-        if table.is_empty():
-            raise InputError("there are no records in it.")
-        if rayyan.is_log(table):
-            votes = rayyan.read_log(table, options, remarks).with_columns(given_id="record_id")
-            frame, ids = _complete(votes), votes.select("record_id")
-            return Records(path.stem, _LOG, frame, True, _LOG_ORDER, path, tools.RAYYAN_LOG, ids)
-        table = table.drop(columns.require(table, name) for name in options.ignored_columns)
-        table = with_noted_columns(without_captions(table, options, remarks))
+        format_name, table = load_rows(path, options, remarks)
+        if not options.label_columns and (votes := _as_log(path, table, options, remarks)):
+            return votes
+        table = with_noted_columns(table)
         frame = read_fields(table, options, remarks)
-        names = [] if is_list else decision_columns(table, options, remarks)
-        chosen = replace(options, label_columns=names)
-        decisions = None if is_list else read_decisions(table, chosen, remarks)
+        is_marked = flagged_duplicates(table, frame["title"])
+        names, decisions = [], None
+        if not is_list:
+            names, decisions, says_duplicate = read_votes(table, options, remarks)
+            is_marked |= says_duplicate
         if decisions is None and not any(column.count() for column in frame):
             raise InputError(
                 f"no column of titles or decisions was found among {listed(table.columns, 12)}. "
                 "Name them with --title-column and --label-column."
             )
         frame = _complete(frame if decisions is None else frame.hstack(decisions))
+        # Without an include or a doubt, a run of excludes would look longer than it was.
+        leaves = is_marked & (frame["decision"].fill_null("exclude") == "exclude") & (not is_list)
+        if n_marked := int(leaves.sum()):
+            remarks.notes.append(f"Rows marked as duplicates, which leave the pool: {n_marked:,}.")
+            frame, table = frame.filter(~leaves), table.filter(~leaves)
+        if frame.is_empty():
+            raise InputError("every row is marked as a duplicate, so there are no records.")
         reviewer = columns.find(table, columns.REVIEWER)
         frame = with_repeats(frame, table[reviewer] if reviewer else None, remarks)
         order, positions = read_order(table, frame["decision"].is_not_null() | is_list, options)
-    tool = tools.tool_of(table, names)
-    if format_name == PROJECT:
-        tool = tools.ASREVIEW_PROJECT
-        if not options.order:
-            order = OrderEvidence("positions", "the ASReview project's record", column="position")
+    if format_name in _PROJECTS and not options.order:
+        order = OrderEvidence("positions", "the ASReview project's record", column="position")
     frame = _complete(frame.with_columns(position=positions))
     if columns.has(table, *columns.GROUP):
         frame = with_true_groups(frame, remarks)
-    has_decisions = decisions is not None
     return Records(
-        path.stem, format_name, frame, has_decisions, order, path, tool, table, tuple(names)
+        name=path.stem,
+        format=format_name,
+        frame=frame,
+        has_decisions=decisions is not None,
+        order=order,
+        path=path,
+        tool=_PROJECTS.get(format_name) or tools.tool_of(table, names),
+        table=table,
+        label_columns=tuple(names),
+        n_marked_duplicates=n_marked,
     )
+
+
+def _as_log(
+    path: Path, table: pl.DataFrame, options: ReadOptions, remarks: Remarks
+) -> Records | None:
+    """The records that have votes, if the table is a tool's list of votes."""
+    if rayyan.is_log(table):
+        tool, votes = tools.RAYYAN_LOG, rayyan.read_log(table, options, remarks)
+        order = OrderEvidence("times", "the times of first votes in Rayyan's log")
+    elif colandr.is_log(table):
+        tool, votes = tools.COLANDR_LOG, colandr.read_log(table, options, remarks)
+        order = OrderEvidence("positions", "the order of first votes in Colandr's screenings")
+    else:
+        return None
+    if votes.is_empty():
+        raise InputError("there are no votes on titles and abstracts in it.")
+    if options.named_columns:
+        remarks.warnings.append(
+            f"A log has its own layout: {listed(options.named_columns)} was not used."
+        )
+    frame = _complete(with_settled_conflicts(votes, options).with_columns(given_id="record_id"))
+    return Records(path.stem, tool.name, frame, True, order, path, tool, votes.select("record_id"))
+
+
+def _warn_of_unused_options(records: Records, options: ReadOptions, remarks: Remarks) -> None:
+    if options.time_format and records.order.kind != "times" and not records.order.problem:
+        remarks.warnings.append(
+            "--time-format was not used for the order, since no column of times was found. "
+            "Name it with --order."
+        )
+    if options.order and options.holds and records.order.kind == "none":
+        remarks.warnings.append("--order was not used, since only times compare across lists.")
 
 
 def _with_later_searches(records: Records, options: ReadOptions, remarks: Remarks) -> Records:
@@ -134,6 +205,11 @@ def _with_later_searches(records: Records, options: ReadOptions, remarks: Remark
 def _read_lists(path: Path, options: ReadOptions, remarks: Remarks) -> Records:
     if options.holds not in LISTS:
         raise InputError(f"Say which list {path.name} is: --holds {' or '.join(LISTS)}.")
+    if options.label_columns or given_codes(options):
+        raise InputError(
+            "--holds gives every record of a list its decision, so leave out --label-column and "
+            "the codes. To read decisions from a column, leave out --holds."
+        )
     lists = [(path, options.holds)]
     lists += [(Path(other), name) for name in LISTS for other in getattr(options, name)]
     if len({file.resolve() for file, _ in lists}) < len(lists):
@@ -157,11 +233,26 @@ def _read_lists(path: Path, options: ReadOptions, remarks: Remarks) -> Records:
 
 
 def _with_log(records: Records, path: Path, options: ReadOptions, remarks: Remarks) -> Records:
+    if options.order:
+        raise InputError("--log and --order both give the order of screening. Keep one.")
+    # The export's own codes are not the log's, but a maybe or a conflict is one in both.
+    shared = {
+        name: [code for code in getattr(options, name) if code.casefold() in UNRESOLVED]
+        for name in ("include_codes", "exclude_codes", "maybe_codes", "unscreened_codes")
+    }
     own = ReadOptions(encoding=options.encoding, time_format=options.time_format)
-    votes = _read_file(path, own, remarks)
-    if votes.format != _LOG:
-        raise InputError(f"{path.name} is not Rayyan's log. Give its customizations_log.csv.")
+    votes = _read_file(path, replace(own, **shared), remarks)
     logged = votes.frame.select("record_id", "decision", "n_votes", "position")
+    if votes.tool is tools.RAYYAN_LOG:
+        whole = tools.RAYYAN_EXPORT
+    elif votes.tool is tools.COLANDR_LOG:
+        whole = tools.COLANDR_WITH_LOG
+        logged = colandr.without_settled_votes(logged, records.frame)
+    else:
+        raise InputError(
+            f"{path.name} is not Rayyan's log or Colandr's. Give Rayyan's customizations_log.csv, "
+            "or Colandr's export of screenings."
+        )
     frame = rayyan.with_log(records.frame, logged, remarks)
     if not frame.head(records.frame.height)["position"].count():
         raise InputError(
@@ -173,9 +264,9 @@ def _with_log(records: Records, path: Path, options: ReadOptions, remarks: Remar
         frame=frame,
         table=pl.concat([records.table, records.table.clear(n_absent)]),
         has_decisions=True,
-        order=_LOG_ORDER,
+        order=votes.order,
         # An export that lacks some of the voted records was filtered, and may lack others too.
-        tool=tools.RAYYAN_LOG if n_absent else tools.RAYYAN_EXPORT,
+        tool=votes.tool if n_absent else whole,
     )
 
 
@@ -183,7 +274,8 @@ def _joined(parts: list[Records]) -> Records:
     frame = pl.concat(part.frame for part in parts)
     check_size(frame.height)
     table = pl.concat((part.table for part in parts), how="diagonal")
-    return replace(parts[0], frame=frame, table=table)
+    n_marked = sum(part.n_marked_duplicates for part in parts)
+    return replace(parts[0], frame=frame, table=table, n_marked_duplicates=n_marked)
 
 
 def _complete(frame: pl.DataFrame) -> pl.DataFrame:

@@ -7,8 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from ..errors import InputError
 from .duplicates import study_numbers
 from .fields import MOST_CAPTIONS
+from .hints import where_decisions_may_be
 from .order import OrderEvidence
 from .remarks import listed
 from .tools import SHEET, Tool
@@ -50,6 +52,7 @@ class Records:
     - `is_added`: it comes from a later search that was given beside the file
 
     `table` has the file's own columns as text, row for row. `tool` says what its format defines.
+    The `n_marked_duplicates` rows that the file marks as duplicates are in neither.
     """
 
     name: str
@@ -61,6 +64,7 @@ class Records:
     tool: Tool = SHEET
     table: pl.DataFrame = field(default_factory=pl.DataFrame)
     label_columns: tuple[str, ...] = ()
+    n_marked_duplicates: int = 0
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -112,21 +116,31 @@ class Records:
             warning += f" Distinct includes: {n_distinct} of {self.count('include')}."
         return [*self.warnings, warning]
 
+    def no_decisions(self) -> InputError:
+        """The error for work that needs decisions, when the file seems to have none."""
+        return InputError(f"no decisions were found. {where_decisions_may_be(self.table)}")
+
     def summary(self) -> dict[str, Any]:
-        """The five counts of decisions add up to `n_records`."""
+        """The five counts of decisions and `n_marked_duplicates` add up to `n_records`."""
+        warnings = self.all_warnings()
+        if not self.frame["decision"].count():
+            others = self.table.drop(self.label_columns)
+            advice = where_decisions_may_be(others)
+            warnings.insert(0, f"No decisions were found, so all count as unscreened. {advice}")
         return {
             "name": self.name,
             "format": self.format,
-            "n_records": self.frame.height,
+            "n_records": self.frame.height + self.n_marked_duplicates,
             "n_with_abstract": self.frame["abstract"].count(),
             "n_included": self.count("include"),
             "n_excluded": self.count("exclude"),
             "n_maybe": self.count("maybe"),
             "n_conflict": self.count("conflict"),
             "n_unscreened": self.count(None),
+            "n_marked_duplicates": self.n_marked_duplicates,
             "n_priors": int(self.frame["prior"].sum()),
             "n_duplicates": sum(len(ids) - 1 for ids in self.duplicates),
             "order": self.order.source or None,
             "notes": list(self.notes),
-            "warnings": self.all_warnings(),
+            "warnings": warnings,
         }

@@ -1,5 +1,6 @@
 """A file's bytes and text, within the limits."""
 
+import codecs
 import zipfile
 import zlib
 from collections.abc import Generator, Iterable, Iterator
@@ -24,6 +25,9 @@ _BATCH = 20_000
 
 T = TypeVar("T")
 
+# Five bytes have no character in windows-1252. Browsers read them as control characters.
+codecs.register_error("as browsers", lambda error: (chr(error.object[error.start]), error.end))  # pyright: ignore[reportAttributeAccessIssue]
+
 
 @dataclass(frozen=True)
 class InputFile:
@@ -43,20 +47,27 @@ class InputFile:
         with path.open("rb") as file:
             start = file.read(_HEAD_BYTES)
         try:
-            head, used = webencodings.decode(start, encoding, errors="replace")
-        except LookupError:
+            # Browsers and Python spell some names differently, as latin1 and latin-1.
+            named = webencodings.lookup(encoding) or codecs.lookup(encoding).name
+            head, used = webencodings.decode(start, named, errors="replace")
+        except (LookupError, ValueError):
             raise InputError(f"there is no encoding {encoding!r}. Try windows-1252.") from None
         return cls(path, start[:8], head, used.codec_info.name)
 
     def lines(self) -> Iterator[str]:
+        errors = "as browsers" if self.encoding == "cp1252" else "strict"
         try:
-            with self.path.open(encoding=self.encoding, newline="") as file:
+            with self.path.open(encoding=self.encoding, errors=errors, newline="") as file:
                 yield from chain([file.readline().lstrip("\ufeff")], file)
         except UnicodeError:
-            raise InputError(
-                f"the text is not {self.encoding}. Save the file as UTF-8, or name its encoding: "
-                "for Excel on Windows that is usually --encoding windows-1252."
-            ) from None
+            # A byte-order mark settles the encoding, so naming another would not help.
+            advice = "Open the file in a text editor and save it as UTF-8."
+            if not self.magic.startswith((codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE)):
+                advice = (
+                    "Save the file as UTF-8, or name its true encoding: for Excel on Windows that "
+                    "is usually --encoding windows-1252."
+                )
+            raise InputError(f"some of the text is not {self.encoding}. {advice}") from None
 
     @contextmanager
     def archive(self) -> Generator[zipfile.ZipFile]:

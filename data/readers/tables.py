@@ -6,6 +6,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,8 @@ import polars as pl
 
 from ..errors import InputError
 from .columns import KNOWN, plain
-from .remarks import listed, naming, quote
+from .delimited import DelimitedRows
+from .remarks import Remarks, listed, naming, quote
 from .source import InputFile, batches, check_size, check_unpacked_size, text_frame, tidy
 
 ZIP = b"PK\x03\x04"
@@ -22,6 +24,7 @@ WORKBOOK = "spreadsheet"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _SEPARATORS = ",;\t|"
 _TOP_ROWS = 60
+_LONGEST_NAME = 250
 
 Row = Sequence[str]
 
@@ -29,9 +32,24 @@ Row = Sequence[str]
 class Header(NamedTuple):
     """Compares so that the likelier header is the greater."""
 
+    n_named: int
     n_known: int
     width: int
     row: int
+
+
+@dataclass(frozen=True)
+class TableHints:
+    """How to find a table in a file.
+
+    The header is the row with most of the columns that the user has `named`, and then with most
+    of the `usual` ones. With `every_row`, rows of empty cells and repeated headers are kept.
+    """
+
+    usual: Collection[str] = KNOWN
+    named: Collection[str] = ()
+    sheet: str | None = None
+    every_row: bool = False
 
 
 def read_table(
@@ -48,84 +66,85 @@ def read_table(
     becomes `column 3`, and the second of two with one name `name (2)`.
     """
     with naming(path := Path(path)):
-        _, frame = load_table(InputFile.of(path, encoding), header, sheet)
+        _, frame = load_table(
+            InputFile.of(path, encoding), TableHints(header, sheet=sheet), Remarks()
+        )
     wanted = {plain(name): name for name in header if name not in frame.columns}
     return frame.rename({c: wanted.pop(plain(c)) for c in frame.columns if plain(c) in wanted})
 
 
-def load_table(
-    source: InputFile, header: Collection[str], sheet: str | None
-) -> tuple[str, pl.DataFrame]:
+def load_table(source: InputFile, hints: TableHints, remarks: Remarks) -> tuple[str, pl.DataFrame]:
     """The format's name and the table, with its columns named as in the file."""
-    known = set(map(plain, header))
     start = source.head.lstrip()
     if source.magic.startswith(b"PAR1"):
         name, frame = "Parquet", _parquet(source.path)
     elif source.magic.startswith((ZIP, _OLD_EXCEL)):
-        name, frame = WORKBOOK, _workbook(source, known, sheet)
+        name, frame = WORKBOOK, _workbook(source, hints)
     elif "\0" in start:
-        raise InputError(
-            "this is not text in a format that can be read. If it is compressed, unpack it; "
-            "if it is UTF-16, add --encoding utf-16."
-        )
+        advice = "If it is compressed, unpack it. Otherwise export the records as RIS or CSV."
+        if not source.encoding.startswith("utf-16"):
+            advice = f"If it is UTF-16, add --encoding utf-16. {advice}"
+        raise InputError(f"this is not text in a format that can be read. {advice}")
     elif start.startswith("{"):
         name, frame = "JSON Lines", text_frame(_json_records(source.lines()))
     elif re.match(r"\[\s*\{", start):
         name, frame = "JSON", text_frame(_json_records(["".join(source.lines())]))
     else:
-        name, frame = _delimited(source, known)
+        name, frame = _delimited(source, hints, remarks)
     if frame.width == 0:
         raise InputError("the file is empty.")
+    if hints.every_row:
+        return name, frame
     return name, frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
-def _delimited(source: InputFile, known: set[str]) -> tuple[str, pl.DataFrame]:
+def _delimited(source: InputFile, hints: TableHints, remarks: Remarks) -> tuple[str, pl.DataFrame]:
     csv.field_size_limit(2**31 - 1)
 
     def header_with(separator: str) -> Header:
         rows = csv.reader(io.StringIO(source.head, newline=""), delimiter=separator)
-        return _find_header(list(islice(rows, _TOP_ROWS)), known)
+        return _find_header(list(islice(rows, _TOP_ROWS)), hints)
 
     headers = {separator: header_with(separator) for separator in _SEPARATORS}
-    separator = max(headers, key=lambda separator: headers[separator][:2])
-    name = "TSV" if separator == "\t" else "CSV"
+    separator = max(headers, key=lambda separator: headers[separator]._replace(row=0))
     padded = separator != "\t" and f'{separator} "' in source.head
-    rows = csv.reader(source.lines(), delimiter=separator, strict=True, skipinitialspace=padded)
-    try:
-        return name, _frame(rows, headers[separator].row)
-    except csv.Error:
-        # Tab-separated files are often written without quoting, so a quote is just a character.
-        if separator == "\t" and len({len(row) for row in _unquoted(source) if any(row)}) == 1:
-            return name, _frame(_unquoted(source), headers[separator].row)
-        raise InputError(
-            f"a quotation mark is unmatched at or before line {rows.line_num}. "
-            "The file may be cut short: export it again, or mend that line."
-        ) from None
+    header_row = headers[separator].row
+    rows = DelimitedRows(source.lines(), separator, padded, remarks).after(header_row)
+    return "TSV" if separator == "\t" else "CSV", _frame(rows, header_row, hints.every_row)
 
 
-def _unquoted(source: InputFile) -> Iterator[Row]:
-    """Web of Science ends each record with a tab, but not its header."""
-    rows = (line.rstrip("\r\n").split("\t") for line in source.lines())
-    yield (header := next(rows))
-    yield from (row[:-1] if row[len(header) :] == [""] else row for row in rows)
-
-
-def _find_header(rows: Sequence[Row], known: set[str]) -> Header:
-    filled = [[cell for cell in row if cell.strip()] for row in rows]
+def _find_header(rows: Sequence[Row], hints: TableHints) -> Header:
+    named = set(map(plain, hints.named))
+    known = named.union(map(plain, hints.usual))
     widest, headers = 0, []
-    for index, cells in enumerate(filled):
-        n_known = len(known.intersection(plain(cell) for cell in cells if len(cell) < 100))
+    for index, row in enumerate(rows):
+        width = sum(bool(cell.strip()) for cell in row)
+        words = {at: plain(cell) for at, cell in enumerate(row) if 0 < len(cell) < _LONGEST_NAME}
+        words = {at: word for at, word in words.items() if word in known}
+        if widest > 1 and 2 * widest > width:  # there is a possible header above
+            words = {at: word for at, word in words.items() if not _is_value(rows, index, at)}
+        names = set(words.values())
         # One known word proves little: "included" is also a decision.
-        if n_known > 1 or len(cells) > widest:
-            headers.append(Header(n_known, len(cells), index))
-        widest = max(widest, len(cells))
+        if len(names) > 1 or names & named or width > widest:
+            headers.append(Header(len(names & named), len(names), width, index))
+        widest = max(widest, width)
     wide = [header for header in headers if header.width * 2 > widest or header.n_known]
-    best = max(wide, key=lambda h: (h.n_known, h.width > 1, -h.row), default=None)
-    return best or Header(0, 0, 0)
+    best = max(wide, key=lambda h: (h.n_named, h.n_known, h.width > 1, -h.row), default=None)
+    return best or Header(0, 0, 0, 0)
 
 
-def _frame(rows: Iterable[Row], header_row: int) -> pl.DataFrame:
-    rows = islice(rows, header_row, None)
+def _is_value(rows: Sequence[Row], index: int, at: int) -> bool:
+    """Whether a cell such as `doi` is a record's: its row has prose, or another row has it too."""
+    row = rows[index]
+    if any(len(cell) > _LONGEST_NAME for cell in row):
+        return True
+    same_word = [other for other in rows if other[at : at + 1] == row[at : at + 1]]
+    # In a true header, only a name such as `included` recurs, and the other names still count.
+    return any(other != row for other in same_word)
+
+
+def _frame(rows: Iterator[Row], header_row: int, every_row: bool = False) -> pl.DataFrame:
+    """`rows` start with the header, and `header_row` others came before it."""
     header = list(next(rows, ()))
     if not any(cell.strip() for cell in header):
         return pl.DataFrame()
@@ -137,9 +156,11 @@ def _frame(rows: Iterable[Row], header_row: int) -> pl.DataFrame:
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 raise InputError(
                     f"row {number} has {len(row)} cells, but the header has {width}. "
-                    "Put quotation marks around text that holds the separator."
+                    "Put quotation marks around text that holds the separator. If this is no "
+                    "table, export the records as RIS or CSV."
                 )
-            if any(row) and row != header:  # files joined end to end repeat their header
+            # Files that were joined end to end repeat their header.
+            if (every_row and row) or (any(row) and row != header):
                 yield row
 
     frames = [pl.DataFrame(schema=schema)]
@@ -163,6 +184,12 @@ def _distinct(header: Row) -> list[str]:
     return names
 
 
+def text_record(record: dict[Any, Any]) -> dict[str, str]:
+    """A JSON object's names and values as those of a row of text."""
+    names = _distinct([_text(name) for name in record])
+    return dict(zip(names, map(_text, record.values()), strict=True))
+
+
 def _text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
@@ -172,31 +199,38 @@ def _text(value: Any) -> str:
     return "" if value is None else str(value).encode(errors="replace").decode()
 
 
-def _workbook(source: InputFile, known: set[str], sheet: str | None) -> pl.DataFrame:
-    sheets = _sheets(source, known, only=sheet)
-    likely = [name for name, (header, _) in sheets.items() if header.n_known] or list(sheets)
+def _workbook(source: InputFile, hints: TableHints) -> pl.DataFrame:
+    sheets = _sheets(source, hints)
+    likely = (
+        [name for name, (header, _) in sheets.items() if header.n_named]
+        or [name for name, (header, _) in sheets.items() if header.n_known]
+        or list(sheets)
+    )
     if len(likely) > 1:
         raise InputError(f"the sheets {listed(likely)} all hold tables. Choose one with --sheet.")
     if not likely:
         return pl.DataFrame()
     header, rows = sheets[likely[0]]
-    return _frame(rows, header.row)
+    return _frame(rows, header.row, hints.every_row)
 
 
 def other_sheets(path: Path, sheet: str | None, header: Collection[str]) -> dict[str, pl.DataFrame]:
     """A workbook's tables besides the one that is read. `header` names that one's columns."""
-    known = set(map(plain, (*KNOWN, *header)))
-    sheets = _sheets(InputFile.of(path, "utf-8"), known, at_least=2)
-    sheet = sheet or max(sheets, key=lambda name: sheets[name][0].n_known, default=None)
+    sheets = _sheets(InputFile.of(path, "utf-8"), TableHints(named=header), at_least=2)
+    sheet = sheet or max(sheets, key=lambda name: sheets[name][0].n_named, default=None)
     return {name: _frame(rows, top.row) for name, (top, rows) in sheets.items() if name != sheet}
 
 
 def _sheets(
-    source: InputFile, known: set[str], only: str | None = None, at_least: int = 1
+    source: InputFile, hints: TableHints, at_least: int = 1
 ) -> dict[str, tuple[Header, Iterator[Row]]]:
-    """The header and the rows of each sheet that has cells, if there are `at_least` so many."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    """Each sheet that has cells, from its header on, if there are `at_least` so many sheets."""
+    from python_calamine import CalamineError, CalamineWorkbook, CellError
 
+    def texts(row: list[Any]) -> Row:
+        return [cell.value if isinstance(cell, CellError) else _text(cell) for cell in row]
+
+    only = hints.sheet
     if source.magic.startswith(ZIP):
         with source.archive() as archive:
             check_unpacked_size(archive.infolist())
@@ -210,9 +244,10 @@ def _sheets(
             return {}
         for name in [only] if only else book.sheet_names:
             if (cells := book.get_sheet_by_name(name, load_merged_cells=False)).height:
-                rows = ([_text(cell) for cell in row] for row in cells.iter_rows())
+                rows = map(texts, cells.iter_rows(preserve_errors=True))
                 top = list(islice(rows, _TOP_ROWS))
-                sheets[name] = _find_header(top, known), chain(top, rows)
+                header = _find_header(top, hints)
+                sheets[name] = header, chain(top[header.row :], rows)
     except CalamineError:
         raise InputError(
             "this cannot be read as a spreadsheet or an ASReview project. If it is an archive of "
@@ -246,8 +281,7 @@ def _json_records(texts: Iterable[str]) -> Iterator[dict[str, str]]:
         try:
             parsed = json.loads(text.strip() or "[]")
             for record in parsed if isinstance(parsed, list) else [parsed]:
-                names = _distinct([_text(name) for name in record])
-                yield dict(zip(names, map(_text, record.values()), strict=True))
+                yield text_record(record)
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
             line = number + getattr(error, "lineno", 1) - 1
             raise InputError(

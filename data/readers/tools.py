@@ -4,12 +4,13 @@ A verdict of STOP rests only on these facts and on those that the user states. T
 declare it here and let `tool_of` recognise it. The user is asked for whatever it does not declare.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
 
 from . import columns
+from .codes import Codes
 from .notes import ASREVIEW_NOTES, RAYYAN_NOTES
 
 
@@ -34,6 +35,7 @@ class Tool:
 SHEET = Tool("a sheet")
 LISTS = Tool("lists of records", "with unscreened", records_decisions=True)
 ASREVIEW_PROJECT = Tool("ASReview project", "always", records_decisions=True, marks_priors=True)
+OLD_ASREVIEW_PROJECT = Tool("ASReview 0.x project", "always", records_decisions=True)
 ASREVIEW_EXPORT = Tool("ASReview export", "with unscreened", records_decisions=True)
 RAYYAN_EXPORT = Tool("Rayyan export", "with unscreened", records_decisions=True)
 RAYYAN_LOG = Tool("Rayyan log", records_decisions=True)
@@ -45,12 +47,52 @@ ABSTRACKR = Tool(
     order_caveat="Abstrackr's labeled_at is the time of a decision's last change, so a record that "
     "was relabelled has left its place.",
 )
+COLANDR = Tool("Colandr", "with unscreened", records_decisions=True)
+# Nothing but the order of its rows tells the order of the votes, and a sort destroys that.
+COLANDR_LOG = Tool("Colandr screenings")
+COLANDR_WITH_LOG = Tool("Colandr with its screenings", "with unscreened")
+# Parsifal rejects a selection with one click, and CoLRev excludes some records by itself.
+PARSIFAL = Tool("Parsifal", "with unscreened")
+COLREV = Tool("CoLRev", "with unscreened")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A tool's column of decisions, its own `codes` there, and the `others` that prove it."""
+
+    tool: Tool
+    column: str
+    others: tuple[str, ...] = ()
+    codes: Codes = field(default_factory=dict)
+
+
+# CoLRev's prescreen is the screening of titles and abstracts. Each later state has passed it.
+_COLREV_STATES = {
+    None: "md_retrieved md_imported md_needs_manual_preparation md_prepared md_processed",
+    "exclude": "rev_prescreen_excluded",
+    "include": "rev_prescreen_included pdf_needs_manual_retrieval pdf_imported pdf_not_available "
+    "pdf_needs_manual_preparation pdf_prepared rev_excluded rev_included rev_synthesized",
+}
+_COLREV_CODES = {code: each for each, codes in _COLREV_STATES.items() for code in codes.split()}
+_LAYOUTS = (
+    Layout(COLANDR, "citation_screening_status", ("fulltext_screening_status",)),
+    Layout(COLANDR, "citation_status", ("fulltext_status", "data_extraction_status")),
+    Layout(PARSIFAL, "status", ("bibtex_key",)),
+    Layout(COLREV, "colrev_status", codes=_COLREV_CODES),
+)
+
+
+def layout_of(table: pl.DataFrame) -> Layout | None:
+    fitting = (each for each in _LAYOUTS if columns.has(table, each.column, *each.others))
+    return next(fitting, None)
 
 
 def tool_of(table: pl.DataFrame, label_columns: list[str]) -> Tool:
     """The tool whose own decisions are read from this table."""
     if is_abstrackr(table):
         return ABSTRACKR
+    if (layout := layout_of(table)) and label_columns == columns.matching(table, [layout.column]):
+        return layout.tool
     if label_columns == [RAYYAN_NOTES]:
         return RAYYAN_EXPORT
     if label_columns in (["asreview_label"], [ASREVIEW_NOTES]):
@@ -64,6 +106,13 @@ def tool_of(table: pl.DataFrame, label_columns: list[str]) -> Tool:
 
 def is_abstrackr(table: pl.DataFrame) -> bool:
     return columns.has(table, "consensus", "labeled_at", "internal_id")
+
+
+def is_eppi_item_list(table: pl.DataFrame) -> bool:
+    """Its `Included` is an item's state in the library, in one letter, and no decision."""
+    if not {"ShortTitle", "Included", "ID"} <= set(table.columns):
+        return False
+    return table["Included"].is_in(list("IEDS")).all()
 
 
 def _is_buscar(table: pl.DataFrame) -> bool:

@@ -73,3 +73,22 @@ def test_reviews_use_the_screening_label(shared):
     review, stored = read_review(path), pl.read_parquet(path)
     assert (review.name, review.n_included) == ("Cohen_2006_Antihistamines", 92)
     assert review.records["record_id"].equals(stored["record_id"])
+
+
+def test_kinds_of_file_that_teams_really_keep(shared):
+    with (shared / "cases/files/expected.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["records"]]
+    assert len(rows) == 13
+    for row in rows:
+        words, options = row["options"].split(), {}
+        for option, value in zip(words[::2], words[1::2], strict=True):
+            name = option.removeprefix("--").replace("-", "_")
+            if hasattr(ReadOptions, name):
+                options[name] = value
+            else:
+                options.setdefault(f"{name}s", []).append(value)
+        path = shared / "cases/files" / row["file"]
+        summary = read_records(path, ReadOptions(**options)).summary()
+        expected = {name: int(row[name]) for name in COUNTS if row.get(name)}
+        assert {name: summary[f"n_{name}"] for name in expected} == expected, row["file"]
+    assert read_records(shared / "cases/files/asreview1_blank_rows.asreview").n_listed == 603

@@ -143,3 +143,36 @@ def test_reading_a_table_imports_little(write):
     )
     command = [sys.executable, "-c", code, write("title,label\nOwls,1\n")]
     assert subprocess.check_output(command, text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ['"Wise" owls', "Moths", '"Old" and "new" newts'],
+        ['"Cut short', "Moths", "Newts"],
+        ['"Cut short', "Moths", 'Pots of 12"', "Newts"],
+        ['"Cut short', 'Pots of 12"'],
+        ['"Cut short', '"Cut again', "Newts"],
+    ],
+)
+def test_stray_quotation_marks_are_text(write, separator, titles):
+    rows = [(str(number), title, "1") for number, title in enumerate(titles)]
+    text = "".join(separator.join(row) + "\n" for row in [("id", "title", "label"), *rows])
+    assert read_table(write(text)).rows() == rows
+
+
+def test_a_stray_mark_beside_a_properly_quoted_cell(write):
+    table = read_table(write('id,title,abstract\n1,"Wise" owls,"Old, ""wise"""\n2,"A "b", c",d\n'))
+    assert table.rows() == [("1", '"Wise" owls', 'Old, "wise"'), ("2", 'A "b", c', "d")]
+
+
+def test_prose_of_several_lines_stays_in_its_cell(write):
+    abstract = "Aims: owls\nMethods: we saw owls, moths, newts\nResults: 1, 2, 3\n目的,方法,结果"
+    assert read_table(write(f'id,abstract,label\n1,"{abstract}",1\n'))["abstract"][0] == abstract
+
+
+@pytest.mark.parametrize("end", ['"Aims\nMethods cut sho', '"Owls, barn, and\n3,Newts\n'])
+def test_an_open_quotation_is_refused_with_the_line_where_it_opens(write, end):
+    with pytest.raises(InputError, match="opens on line 4"):
+        read_table(write(f'id,title\n1,"two\nlines"\n2,{end}'))

@@ -7,6 +7,17 @@ from collections.abc import Callable
 from statistics import median
 
 EVERY = 15
+PAGE = """
+# CMH beside buscarpy
+
+buscarpy is the implementation by CMH's authors. Both start from a plain list of labels, the order
+of {} with {:,} records. Times are the median of five, in CPU time, in a process that has already
+loaded and compiled what it needs.
+
+{}
+
+The p-values differ by at most {:.0e}.
+"""
 
 
 def cpu_seconds(call: Callable[[], object], repeats: int) -> float:
@@ -44,7 +55,7 @@ def run(side: str, labels: list[int]) -> dict:
 
 def main() -> None:
     import numpy as np
-    from harness import measure, peer
+    from harness import markdown, measure, peer, write_results
     from rules import real_order
 
     name, labels = real_order(2500)
@@ -56,15 +67,21 @@ def main() -> None:
             ("tarstop", sys.executable),
         )
     )
-    print(f"{name}: {len(labels)} records, {labels.sum()} includes; CPU time, median of 5")
-    for task, slow, fast in zip(("curve", "live"), theirs["times"], ours["times"], strict=True):
-        print(
-            f"{task:6} buscarpy {slow * 1e3:.1f} ms, ours {fast * 1e3:.3f} ms: {slow / fast:.0f}x"
-        )
+    tasks = (f"A whole curve, every {EVERY} records", "One decision")
+    rows = [
+        {
+            "Work": task,
+            "buscarpy, ms": f"{slow * 1e3:,.1f}",
+            "tarstop, ms": f"{fast * 1e3:.3f}",
+            "Times as fast": f"{slow / fast:,.0f}",
+        }
+        for task, slow, fast in zip(tasks, theirs["times"], ours["times"], strict=True)
+    ]
     # buscarpy gives NaN when too few records are left for the target to be missed.
     expected = np.nan_to_num(theirs["p"])
     np.testing.assert_allclose(ours["p"], expected, rtol=1e-8, atol=1e-12)
-    print(f"largest difference in p: {abs(ours['p'] - expected).max():.1e}")
+    difference = abs(ours["p"] - expected).max()
+    write_results("cmh-speed", PAGE.format(name, len(labels), markdown(rows), difference))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,4 @@
-"""CPU time of each rule's whole grid, asked every 15 records, each order in a fresh process.
-
-The first rule to use numba or SciPy pays for loading them, so each grid is run twice: `first` is
-what a command pays and `again` is the computation alone. All scores are synthetic.
-"""
+"""CPU time of each rule's whole grid, each order in a fresh process."""
 
 import json
 import sys
@@ -11,10 +7,19 @@ import time
 from pathlib import Path
 
 import numpy as np
-from harness import SHARED, measure
+from harness import SHARED, markdown, measure, write_results
 
 EVERY = 15
 N_RANDOM = 500
+PAGE = """
+# The time of each rule's grid
+
+Milliseconds of CPU time without start-up, with each rule asked every {} records. The first two
+orders are real and the last is synthetic, as are all the models' scores. Rules that need a protocol
+of their own are left out. CMH's time is nearly all that of its biased urns.
+
+{}
+"""
 
 
 def real_order(size: int) -> tuple[str, np.ndarray]:
@@ -54,7 +59,6 @@ def replay_all(labels: np.ndarray) -> dict:
     picked = np.full(len(labels), np.nan)
     for n, scores in snapshots:
         picked[n:] = scores[n:]
-    start = time.process_time()
     from tarstop.stopping import History, all_rules
 
     rules = all_rules()
@@ -68,33 +72,29 @@ def replay_all(labels: np.ndarray) -> dict:
         all_labels=labels,
     )
     rules = [rule for rule in rules if not rule.lacks(history)]
-    rows = {"imports, checks": [0, time.process_time() - start, 0]}
-    for _ in range(2):
+    rows = {}
+    for _ in range(2):  # the first time loads numba and SciPy
         for rule in rules:
             start = time.process_time()
             outcomes = rule.replay(history, rule.grid(), rule.checkpoints(history))
-            rows.setdefault(rule.key, [len(outcomes)]).append(time.process_time() - start)
-    return {"snapshots": len(snapshots), "rows": rows}
+            rows[rule.key] = len(outcomes), time.process_time() - start
+    return rows
 
 
 def main() -> None:
     orders = [real_order(2500), real_order(50_000), synthetic_order(48_375, 3000)]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "labels.npy")
-        np.save(path, orders[0][1])
-        measure(sys.executable, __file__, path)  # fills numba's cache
-        for name, labels in orders:
+        table: dict[str, dict[str, object]] = {}
+        for _, labels in orders:
             np.save(path, labels)
-            usage = measure(sys.executable, __file__, path)
-            result = json.loads(usage.output)
-            print(
-                f"\n{name}: {len(labels)} records, {labels.sum()} includes, "
-                f"{result['snapshots']} snapshots, peak {usage.peak_mb:.0f} MB"
-            )
-            rows = result["rows"] | {"all": np.sum(list(result["rows"].values()), axis=0)}
-            print(f"{'':18}{'settings':>9}{'first ms':>10}{'again ms':>10}")
-            for key, (settings, first, again) in rows.items():
-                print(f"{key:18}{settings:9.0f}{first * 1e3:10.1f}{again * 1e3:10.1f}")
+            rows = json.loads(measure(sys.executable, __file__, path).output)
+            rows["All"] = np.sum(list(rows.values()), axis=0)
+            column = f"{len(labels):,} records, {labels.sum():,} includes"
+            for key, (settings, seconds) in rows.items():
+                row = table.setdefault(key, {"Rule": key, "Settings": int(settings)})
+                row[column] = f"{seconds * 1e3:,.1f}"
+    write_results("rules-speed", PAGE.format(EVERY, markdown(list(table.values()))))
 
 
 if __name__ == "__main__":

@@ -1,64 +1,74 @@
-"""Times every command and the function behind it on synthetic reviews, then runs the peers.
-
-python benchmarks/speed.py [own] [peers]
-
-A command is a whole process on a fresh copy of the store. A function's time leaves out start-up:
-it is the second call in its process, again on a fresh copy. `data fetch` and `data enrich` are left
-out, since the services set their pace.
-"""
+"""Times every command, and the function behind it, on synthetic reviews of two sizes."""
 
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import HERE, TARSTOP, measure
+from harness import HERE, TARSTOP, markdown, measure, write_results
 from rules import synthetic_order
 
+from tarstop import Project
 from tarstop.data.synthetic import synthetic_review
 
 SIZES = (2_000, 20_000)
-N_ORDERS = 26
-PEERS = (["ranking.py", "speed"], ["cmh.py"], ["replay.py"], ["protocols.py"])
-# The command, and the module and call that it comes down to.
+N_ORDERS = 45
+PAGE = """
+# The time of every command
+
+CPU seconds and peak memory on one thread, on synthetic reviews of {sizes} records. The store holds
+one simulation, {n_orders} imported orders and the whole grid, and the project a tenth of its pool
+decided. *Command* is a whole process on a fresh copy of these files. *Function* is the call behind
+it without start-up: the second call in its process, again on a fresh copy. `data fetch` and
+`data enrich` are left out, since the services set their pace.
+
+{table}
+
+Simulating grows faster than the review, since both the rounds and each round's work grow with it.
+Handing an archive command to the system's tar takes {hand_over:.0f} ms of CPU time.
+"""
 CASES = {
     "--help": None,
-    "methods": ("stopping.reference", "method_rows()"),
-    "data show review.csv": ("data.readers", "read_records('review.csv').summary()"),
-    "data add review.csv --db new": ("store", "add_reviews(read_reviews('review.csv'), db='new')"),
-    "data list": ("store", "list_datasets()"),
-    "rank review --repeats 1 --seed 1": ("rankings", "rank('review', repeats=1, seed=1)"),
-    "trace import orders.csv --db new": (
-        "store",
-        "add_traces(read_orders('orders.csv'), db='new')",
-    ),
-    "trace export --out out.csv": ("store", "order_table(get_orders())"),
-    "trace list": ("store", "list_traces()"),
+    "methods": None,
+    "data show review.csv": "read_records('review.csv').summary()",
+    "data add review.csv --db new": "Study('new').add('review.csv')",
+    "data dedupe search.csv --out clean.ris": "deduplicate_files(['search.csv'], 'clean.ris')",
+    "data list": "Study().datasets()",
+    "rank review --repeats 1 --seed 1": "Study().rank('review', repeats=1, seed=1)",
+    "rank review --repeats 1 --protocol live": "Study().rank('review', repeats=1, protocol='live')",
+    "trace import orders.csv --db new": "Study('new').import_orders('orders.csv')",
+    "trace export --out out.csv": "Study().orders()",
+    "trace list": "Study().traces()",
     "stop --grid --every 16 --protocol repke --jobs 1": (
-        "evaluate.replay",
-        "stop(grid=True, every=16, protocols=['repke'], jobs=1)",
+        "Study().stop(grid=True, every=16, protocols='repke', jobs=1)"
     ),
-    "evaluate": ("evaluate.summary", "evaluate()"),
-    "sql 'FROM stops' --format csv": ("store", "sql('FROM stops')"),
-    "report": ("evaluate.report", "write_report('report.html')"),
-    "calibrate": ("evaluate.calibration", "calibrate(Path('calibration.json'))"),
-    "check live.csv": ("evaluate.live", "check('live.csv')"),
-    "sample live.csv --seed 1": ("evaluate.live", "draw_sample('live.csv', 1)"),
-    "status": ("store", "status()"),
-    "store merge tar.duckdb --db new": ("store", "merge(['tar.duckdb'], db='new')"),
-    "store remove review": ("store", "remove(['review'])"),
+    "evaluate": "Study().evaluate()",
+    "compare CMH KNEE --protocol orders": "Study().compare('CMH', 'KNEE', protocols='orders')",
+    "sql 'FROM stops' --format csv": "Study().sql('FROM stops')",
+    "report": "Study().report()",
+    "calibrate": "Study().calibrate('calibration.json', 'CALIBRATED')",
+    "status": "Study().status()",
+    "store merge tar.duckdb --db new": "Study('new').merge('tar.duckdb')",
+    "store remove review": "Study().remove('review')",
+    "check live.csv": "check('live.csv')",
+    "sample live.csv --seed 1": "draw_sample('live.csv', 1)",
+    "screen init new search.csv": "Project.init('new', 'search.csv')",
+    "screen next project --out next.xlsx": "Project('project').next('next.xlsx')",
+    "screen record project batch.csv": "Project('project').record('batch.csv')",
+    "screen status project": "Project('project').status()",
+    "screen export project --out all.ris": "Project('project').export('all.ris')",
+    "screen report project --out flow.html": "Project('project').report('flow.html')",
 }
 TIMED_CALL = """
 import os, sys, time
-from pathlib import Path
-from tarstop.data.orders import order_table, read_orders
-from tarstop.data.sources import read_reviews
-from tarstop.{} import *
+from tarstop import Project, Study, check
+from tarstop.data.duplicates import deduplicate_files
+from tarstop.data.readers import read_records
+from tarstop.evaluate.live import draw_sample
 for folder in sys.argv[1:]:
     os.chdir(folder)
     start = time.process_time()
@@ -82,9 +92,16 @@ def prepare(size: int) -> None:
     live.with_columns(pl.when(screened).then(pl.col("label", "position"))).write_csv("live.csv")
     for command in ("rank review.csv --repeats 1", "trace import orders.csv", "stop --grid"):
         measure(TARSTOP, *command.split())
+    records.drop("label").write_csv("search.csv")
+    project = Project.init("project", "search.csv")
+    decided = records.select("record_id", decision="label")
+    for _ in range(5):
+        batch = project.next(size=size // 50).drop("decision").join(decided, "record_id")
+        batch.write_csv("batch.csv")
+        project.record("batch.csv")
 
 
-def own(scratch: Path) -> None:
+def main(scratch: Path) -> None:
     def fresh(size: int, name: str) -> Path:
         shutil.rmtree(scratch / name, ignore_errors=True)
         os.chdir(shutil.copytree(scratch / str(size), scratch / name))
@@ -94,31 +111,28 @@ def own(scratch: Path) -> None:
         (scratch / str(size)).mkdir()
         os.chdir(scratch / str(size))
         prepare(size)
-    print("| Command |", *(f"{size:,}: command s | MB | function s |" for size in SIZES))
-    print("|---" * (1 + 3 * len(SIZES)) + "|")
-    for command, function in CASES.items():
-        cells = []
+    rows = []
+    for command, call in CASES.items():
+        row = {"Command": f"`{command}`"}
         for size in SIZES:
             seconds = ""
-            if function:
+            if call:
                 folders = fresh(size, "first"), fresh(size, "second")
-                timed = measure(sys.executable, "-c", TIMED_CALL.format(*function), *folders)
+                timed = measure(sys.executable, "-c", TIMED_CALL.format(call), *folders)
                 seconds = f"{float(timed.output):.2f}"
             fresh(size, "command")
             usage = measure(TARSTOP, *shlex.split(command))
-            cells += [f"{usage.cpu_seconds:.2f}", f"{usage.peak_mb:.0f}", seconds]
-        print(f"| `{command}` |", " | ".join(cells), "|", flush=True)
-    archiver = measure(TARSTOP.with_name("tar"), "--version")
-    print(f"\nHanding over to the system's tar: {1000 * archiver.wall_seconds:.0f} ms")
+            row[f"{size:,}: command"] = f"{usage.cpu_seconds:.2f} s, {usage.peak_mb:.0f} MB"
+            row[f"{size:,}: function"] = seconds and f"{seconds} s"
+        print(*row.values(), flush=True)
+        rows.append(row)
+    hand_over = 1000 * measure(TARSTOP.with_name("tar"), "tf", os.devnull).cpu_seconds
     os.chdir(HERE)
-
-
-def peers(scratch: Path) -> None:
-    for script, *arguments in PEERS:
-        subprocess.run([sys.executable, HERE / script, *arguments], check=True)
+    sizes = " and ".join(f"{size:,}" for size in SIZES)
+    text = PAGE.format(sizes=sizes, n_orders=N_ORDERS, table=markdown(rows), hand_over=hand_over)
+    write_results("commands-speed", text)
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["own", "peers"]:
-        with tempfile.TemporaryDirectory() as folder:
-            {"own": own, "peers": peers}[part](Path(folder))
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))

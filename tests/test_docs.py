@@ -1,10 +1,12 @@
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from tarstop.evaluate.grids import read_grid
 from tarstop.evaluate.replay import stop
+from tarstop.plugins import registered
 from tarstop.rankings import rank
 from tarstop.rankings.corpus import Corpus
 from tarstop.rankings.jobs.slurm import Cluster
@@ -55,6 +57,27 @@ def test_the_python_examples_of_ranking_run(small_review, tmp_path, monkeypatch,
         Task(corpus, records[:200], labels[:200], records[200:], 0), model.defaults
     )
     assert scores[labels[200:] == 1].mean() > scores[labels[200:] == 0].mean()
+
+
+def test_the_examples_of_the_api_page_run(small_review, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(registered, "model", {})
+    small_review.records.write_csv("review.csv")
+    names = {"__name__": "__main__"}
+    for example in examples("api.md", "python"):
+        exec(example, names)
+    stopped = names["study"].sql("SELECT DISTINCT protocol FROM stops WHERE method = 'TWO_THIRDS'")
+    assert set(stopped["protocol"]) == {"live", "repke"}
+
+
+def test_the_api_page_lists_names_that_exist():
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    rows = re.findall(r"^\| `(tarstop\.[a-z.]+)` \| (`.*`) \|$", page, re.MULTILINE)
+    assert len(rows) > 10
+    for module, names in rows:
+        assert all(
+            getattr(import_module(module), name).__doc__ for name in re.findall(r"\w+", names)
+        )
 
 
 def test_the_toml_examples_load(tmp_path):

@@ -167,6 +167,7 @@ def median_of_three(run: Callable[..., Timing], *arguments: object) -> Timing:
 
 
 def compared(work: str, own: Timing, name: str, other: Timing) -> dict[str, object]:
+    print(f"{work}: {own.seconds:.1f} s; {name}: {other.seconds:.1f} s", file=sys.stderr)
     return {
         "Work": work,
         "Records": f"{len(own.orders[0]):,}",
@@ -219,7 +220,7 @@ def _svm(path: Path) -> dict[str, object]:
 
 def committee(folder: Path) -> None:
     rows = []
-    for name in ("Cohen_2006_BetaBlockers", "van_de_Schoot_2018"):
+    for name in ("Cohen_2006_BetaBlockers", "SE_GameSE"):
         path = review_file(folder, name)
         own, other = ours(path, COMMITTEE, ESTIMATORS), theirs("allib", "python-allib", ALLIB, path)
         rows.append(compared("Ranking and estimators", own, "python-allib", other))
@@ -238,8 +239,8 @@ without Rivest's, which needs R. Effort is the share screened to reach 95% recal
 
 {markdown(rows)}
 
-Our LightGBM member grows 25 trees where allib's grows 100.
-[The results stay the same](committee-trees.md).""",
+Our LightGBM member grows 25 trees on the 400 most telling words, where allib's grows 100 on all.
+[The effect on the results](committee-trees.md) is measured too.""",
     )
 
 
@@ -255,7 +256,7 @@ def trees(folder: Path) -> None:
             avg(effort) AS "Effort when CHAO stops", avg(recall) AS "Recall when CHAO stops"
         FROM stops GROUP BY review ORDER BY review"""
     before, now = (
-        sql(query, db=ours(reviews, "--protocol chao --repeats 2", "--method CHAO", program).store)
+        sql(query, db=ours(reviews, "--protocol chao --repeats 1", "--method CHAO", program).store)
         for program in ((*released(), "-m", "tarstop"), NOW)
     )
     rows = [
@@ -272,8 +273,9 @@ def trees(folder: Path) -> None:
         f"""# The committee with fewer boosted trees
 
 The first release gave LightGBM its default of 100 trees; the committee now grows 25 that learn four
-times as fast. Both ran on {now.height} real reviews of 500 to 1,500 records, twice each and from
-the same starts. The number 25 was chosen on other reviews. Effort is a share of the review, and
+times as fast, on the 400 most telling words.
+Both ran on {now.height} real reviews of 500 to 1,500 records, once each and from
+the same starts. The numbers 25 and 400 were chosen on other reviews. Effort is a share of the review, and
 CHAO has its default setting. Differences are paired by review, with 95% intervals.
 
 {markdown(rows)}""",

@@ -18,7 +18,8 @@ Copies = NDArray[np.int64]
 
 TERMS = 3000
 LEAF_RECORDS = 20
-TOTAL_LEARNING_RATE = 10  # LightGBM's default is 100 trees at 0.1 each
+PAPER_TREES, PAPER_LEARNING_RATE = 100, 0.1
+TERMS_FOR_FEWER_TREES = 400
 LEAST_VOTE = 1e-6  # keeps the log odds of a unanimous forest finite
 
 
@@ -71,21 +72,27 @@ class Forest(Model):
 
 
 class Boosting(Model):
-    """LightGBM on single words. For speed it has fewer bins, and fewer trees that learn faster."""
+    """LightGBM on single words, with few bins since most of a word's values are zero.
+
+    Fewer trees than the paper's learn faster in proportion, and see only the most telling words.
+    """
 
     defaults: ClassVar[Params] = {"trees": 25, "max_bin": 15, "terms": TERMS}
 
     def score(self, task: Task, params: Params) -> Scores:
-        from .boosting import REPRODUCIBLE, lightgbm
+        from .boosting import REPRODUCIBLE, lightgbm, most_telling
 
         words = task.corpus.features(word_tfidf, params["terms"])
         # LightGBM would drop the terms too rare to fill a leaf, but only after paying for them.
         usable = np.flatnonzero(np.bincount(words[task.train].indices) >= LEAF_RECORDS)
         if not len(usable):
             return _base_rate(task)
+        if params["trees"] < PAPER_TREES:
+            train = words[task.train][:, usable]
+            usable = usable[most_telling(train, task.labels, TERMS_FOR_FEWER_TREES)]
         features = sparse.csr_matrix(words[:, usable])
         options = REPRODUCIBLE | {
-            "learning_rate": TOTAL_LEARNING_RATE / params["trees"],
+            "learning_rate": PAPER_LEARNING_RATE * PAPER_TREES / params["trees"],
             "max_bin": params["max_bin"],
             "min_data_in_leaf": LEAF_RECORDS,
         }

@@ -3,10 +3,9 @@
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from .boosting import REPRODUCIBLE, lightgbm
+from .boosting import REPRODUCIBLE, lightgbm, most_telling
 from .model import Model, Params, Scores, Task
 
 if TYPE_CHECKING:
@@ -28,9 +27,7 @@ class LightGbm(Model):
     def score(self, task: Task, params: Params) -> Scores:
         features = task.features
         train = features[task.train]
-        contrast = train.T @ (task.labels - task.labels.mean())
-        telling = contrast**2 / (abs(train).sum(axis=0) + 1)
-        terms = _largest(telling, params["terms"])
+        terms = most_telling(train, task.labels, params["terms"])
         options = _FIXED | {name: params[name] for name in ("num_leaves", "learning_rate")}
         data = lightgbm.Dataset(
             sparse.csr_matrix(train[:, terms]), task.labels, weight=task.weights(1)
@@ -40,13 +37,3 @@ class LightGbm(Model):
         )
         test = sparse.csr_matrix(features[task.test][:, terms])
         return np.asarray(booster.predict(test, raw_score=True, num_threads=1))
-
-
-def _largest(values: NDArray[np.floating], count: int) -> NDArray[np.intp]:
-    """The indices of the `count` largest values.
-
-    NumPy's partition is slow on many ties, and breaks them differently on different processors.
-    """
-    # The largest few of a part set a floor for the largest few of the whole.
-    leaders = np.flatnonzero(values >= np.sort(values[: 50 * count])[-count:][0])
-    return np.sort(leaders[np.argsort(-values[leaders], kind="stable")[:count]])

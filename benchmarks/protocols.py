@@ -273,10 +273,10 @@ def trees(folder: Path) -> None:
         f"""# The committee with fewer boosted trees
 
 The first release gave LightGBM its default of 100 trees; the committee now grows 25 that learn four
-times as fast, on the 400 most telling words.
-Both ran on {now.height} real reviews of 500 to 1,500 records, once each and from
-the same starts. The numbers 25 and 400 were chosen on other reviews. Effort is a share of the review, and
-CHAO has its default setting. Differences are paired by review, with 95% intervals.
+times as fast, on the 400 most telling words. Those numbers were chosen on other reviews than these
+{now.height} of 500 to 1,500 records. Each ran once, from the same start for both. Effort is a share
+of the review, and CHAO has its default setting.
+Differences are paired by review, with 95% intervals.
 
 {markdown(rows)}""",
     )

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from ..data.errors import InputError
 from .corpus import Corpus
-from .features import feature_matrix, features_identity
+from .features import feature_matrix
 from .metrics import METRICS
 from .models import Params, Task, get_model
 from .models.model import Rows, Scores
@@ -58,7 +58,6 @@ class Selection:
     ) -> None:
         self.models = {name: get_model(name) for name in models}
         self.features = features
-        self.features_code = repr(features_identity(features))
         self.seed = seed
         self.metric = metric
         self.trials = trials
@@ -168,7 +167,7 @@ class Selection:
     ) -> Scores:
         train, labels = screening.order[positions], screening.labels[positions]
         memory = self.memory[candidate.model, task_name]
-        matrix = screening.corpus.features(_chosen, self.features, self.features_code)
+        matrix = screening.corpus.features(_chosen, self.features)
         task = Task(screening.corpus, train, labels, test, self.seed, memory, matrix)
         scores = np.asarray(self.models[candidate.model].score(task, candidate.params))
         if scores.shape != test.shape or not np.isfinite(scores).all():
@@ -178,8 +177,8 @@ class Selection:
         return scores.astype(float)
 
 
-def _chosen(corpus: Corpus, features: tuple[str, ...], _code: str) -> sparse.csr_array | None:
-    """The matrix for a `Task`. The code keeps an edited plug-in from getting its old matrix."""
+def _chosen(corpus: Corpus, features: tuple[str, ...]) -> sparse.csr_array | None:
+    """Build the matrix for a `Task`, unless it is the one that a `Task` has anyway."""
     return None if features == ("tfidf",) else feature_matrix(corpus, features)
 
 

@@ -68,7 +68,7 @@ class Selection:
         self.winner = Candidate(first, self.models[first].defaults)
         self.memory: dict[tuple[str, Hashable], dict[str, Any]] = defaultdict(dict)
         # Each of these is a count of screened excludes and one of includes.
-        self.rematch_at = {name: np.zeros(2) for name in models}
+        self.rematch_at: dict[str, NDArray[np.floating]] = {name: np.zeros(2) for name in models}
         self.recalibrate_at = np.zeros(2)
 
     def train(self, screening: SimulatedScreening) -> tuple[Scores, Scores]:

@@ -52,7 +52,7 @@ class NaiveBayes(Model):
         if not words.nnz:
             return _base_rate(task)
         bayes = MultinomialNB(alpha=params["alpha"]).fit(words[task.train], task.labels)
-        exclude, include = bayes.predict_joint_log_proba(words)[task.test].T
+        exclude, include = np.asarray(bayes.predict_joint_log_proba(words))[task.test].T
         return include - exclude
 
 

@@ -158,7 +158,15 @@ def _comparison_block(rows: Sequence[dict[str, Any]]) -> str:
     for row in rows:
         means = f"{100 * row['a']:.1f}", f"{100 * row['b']:.1f}", f"{100 * row['difference']:+.1f}"
         table.append(layout.format(_METRICS[row["metric"]], *means, *_inference(row)))
-    return "\n".join([*map(_wrapped, lines), "", *table])
+    return "\n".join([*map(_wrapped, lines), "", *table, _wrapped(_by_reviews(rows))])
+
+
+def _by_reviews(rows: Sequence[dict[str, Any]]) -> str:
+    """A small but steady gap shows here, though the interval of recall hides it."""
+    counts = (
+        f"{_METRICS[row['metric']]} {row['n_a_higher']:,} and {row['n_b_higher']:,}" for row in rows
+    )
+    return f"Reviews in which A and B are higher: {'; '.join(counts)}."
 
 
 def _side(row: dict[str, Any], kind: str, side: str) -> str:

@@ -13,6 +13,7 @@ from ..data.files import published
 FigureFormat = Literal["svg", "pdf", "png"]
 
 # The JavaScript engine in vl-convert reserves this many addresses, though it uses few of them.
+# The size is compiled into the engine, so no option lowers it.
 _ENGINE_GB = 66
 
 
@@ -32,11 +33,15 @@ def save_figure(specification: Mapping[str, Any], path: Path) -> None:
             draft.write_text(svg, "utf-8")
 
 
-def check_can_draw(format: str) -> None:
-    """Refuse an unknown format, or a memory limit under which drawing would abort the process."""
+def check_format(format: str) -> None:
     if format not in get_args(FigureFormat):
         formats = ", ".join(get_args(FigureFormat))
         raise InputError(f"Figures are saved as {formats}, not {format!r}.")
+
+
+def check_can_draw(format: str) -> None:
+    """Refuse an unknown format, or a memory limit under which drawing would abort the process."""
+    check_format(format)
     if not _has_room_for_engine():
         raise InputError(
             f"Cannot draw figures here: drawing reserves {_ENGINE_GB} GB of virtual memory (and"

@@ -11,12 +11,14 @@ from importlib.resources import files
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaincinv, stdtr, stdtrit
 
 from ..stopping.parameters import DECIMALS
 
 Floats = NDArray[np.float64]
+Stops = pl.DataFrame | pl.LazyFrame
 
 TAIL = 0.025  # on each side of an interval
 DIGITS = 12  # means are rounded, so that the order of summing cannot decide a tie or a threshold
@@ -53,11 +55,22 @@ def with_metrics(counts: pl.DataFrame) -> pl.DataFrame:
     It needs `n_total`, `n_included`, `recall_target`, `n_optimal`, `n_stop` and `n_found`. The
     other columns of the table `first_stops` are optional.
     """
-    absent = {name: value for name, value in _OPTIONAL.items() if name not in counts.columns}
-    stops = counts.lazy().with_columns(**absent, n_needed=includes_to_find())
+    return with_lazy_metrics(counts.lazy()).collect()
+
+
+def with_lazy_metrics(counts: pl.LazyFrame) -> pl.LazyFrame:
+    """Like `with_metrics`, but a metric is computed only if it is used."""
+    present = counts.collect_schema()
+    absent = {name: value for name, value in _OPTIONAL.items() if name not in present}
+    stops = counts.with_columns(**absent, n_needed=includes_to_find())
     for formula in _formulas():
         stops = stops.with_columns(formula)
-    return stops.collect()
+    return stops
+
+
+def collected(rows: pl.LazyFrame) -> pl.DataFrame:
+    """The rows, with plain text in place of categories."""
+    return rows.cast({cs.categorical(): pl.String}).collect(engine="in-memory")
 
 
 def includes_to_find() -> pl.Expr:
@@ -74,22 +87,26 @@ def _formulas() -> list[pl.Expr]:
     return [pl.sql_expr(formula) for formula in re.findall(r"^ +(.* AS \w+), -- ", view, re.M)]
 
 
-def by_review(stops: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+def by_review(stops: Stops, keys: Sequence[str]) -> pl.DataFrame:
     """For each review and value of `keys`, the means of its runs."""
+    return collected(_by_review(stops.lazy(), keys))
+
+
+def _by_review(stops: pl.LazyFrame, keys: Sequence[str]) -> pl.LazyFrame:
     return stops.group_by(*keys, "review").agg(
         pl.col(AVERAGED).mean(), reliability=pl.col("target_met").mean()
     )
 
 
-def summarise(stops: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+def summarise(stops: Stops, keys: Sequence[str]) -> pl.DataFrame:
     """For each value of `keys`, the means over reviews of stops that have their metrics.
 
     `reliability` is the mean of `target_met`, and `missed` is the rest. It and `work_saved` have
     95% intervals (`_low`, `_high`). Standard deviations (`_sd`), percentiles and `worst_recall`
-    describe the spread of single runs.
+    describe the spread of single runs. `n_own_stops` counts those that the rule itself ended.
     """
-    means = (
-        by_review(stops, keys)
+    means = collected(
+        _by_review(stops.lazy(), keys)
         .group_by(keys)
         .agg(
             pl.col("reliability", *AVERAGED).mean().round(DIGITS),
@@ -98,14 +115,19 @@ def summarise(stops: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
         )
     )
     recall = pl.col("recall")
-    runs = stops.group_by(keys).agg(
-        pl.col(WITH_DEVIATION).std().name.suffix("_sd"),
-        n_runs=pl.len(),
-        worst_recall=recall.min(),
-        recall_p10=recall.quantile(0.1, "linear"),
-        recall_p90=recall.quantile(0.9, "linear"),
-        n_in_sample=pl.col("in_sample").sum(),
-        n_fell_back=pl.col("fell_back").sum(),
+    runs = (
+        stops.lazy()
+        .group_by(keys)
+        .agg(
+            pl.col(WITH_DEVIATION).std().name.suffix("_sd"),
+            n_runs=pl.len(),
+            worst_recall=recall.min(),
+            recall_p10=recall.quantile(0.1, "linear"),
+            recall_p90=recall.quantile(0.9, "linear"),
+            n_in_sample=pl.col("in_sample").sum(),
+            n_fell_back=pl.col("fell_back").sum(),
+            n_own_stops=(pl.col("triggered") & ~pl.col("fell_back")).sum(),
+        )
     )
     low, high = share_interval(means["reliability"], means["n_reviews"])
     return (
@@ -115,7 +137,7 @@ def summarise(stops: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
             reliability_high=high,
             missed=(1 - pl.col("reliability")).round(DIGITS),
         )
-        .join(runs, keys, nulls_equal=True)
+        .join(collected(runs), keys, nulls_equal=True)
         .sort(keys)
     )
 
@@ -173,8 +195,5 @@ def paired_test(differences: ArrayLike, metric: str) -> tuple[Floats, Floats, Fl
     error = (values.std(-1, ddof=1) / np.sqrt(n)).round(DIGITS)
     margin = error * t_quantile(n - 1)
     with np.errstate(all="ignore"):
-        by_student = 2 * stdtr(n - 1, -np.abs(mean) / error)
-    # Student's test is undefined where all differences are the same; the sign test is not.
-    by_signs = np.where(mean == 0, 1.0, 0.5 ** (n - 1))
-    p_value = np.where(error > 0, by_student, by_signs)
+        p_value = np.where(mean == 0, 1.0, 2 * stdtr(n - 1, -np.abs(mean) / error))
     return (mean - margin).clip(-1, 1), (mean + margin).clip(-1, 1), p_value

@@ -8,7 +8,7 @@ import polars as pl
 from ..data.errors import InputError
 from ..stopping.parameters import DECIMALS
 from ..store.connection import Store
-from .metrics import includes_to_find, with_metrics
+from .metrics import collected, includes_to_find, with_lazy_metrics
 from .phrases import in_series
 from .stored_settings import StoredSetting
 
@@ -18,10 +18,15 @@ YARDSTICK = "PERFECT"
 
 _ON_TRACES = "trace_id IN (SELECT unnest($1))"
 _CHOSEN = f"{_ON_TRACES} AND setting IN (SELECT unnest($2))"
-_FIRST_STOPS = f"""
-SELECT trace_id, setting, every, recall_target, n_stop, n_found, n_optimal, sample_includes,
-    sample_excludes, n_catch_up, in_sample, fell_back
-FROM first_stops WHERE {_CHOSEN}
+# Traces and settings are read as their places in the two lists, since their names are long.
+_FIRST_STOPS = """
+SELECT trace_place, setting_place, every, recall_target, n_stop, n_found, n_optimal,
+    sample_includes, sample_excludes, n_catch_up, in_sample, fell_back
+FROM first_stops
+JOIN (SELECT unnest($1) AS trace_id, generate_subscripts($1, 1)::INT - 1 AS trace_place)
+    USING (trace_id)
+JOIN (SELECT unnest($2) AS setting, generate_subscripts($2, 1)::INT - 1 AS setting_place)
+    USING (setting)
 """
 _MIXED_VERSIONS = f"""
 SELECT DISTINCT method FROM replays JOIN settings USING (setting) WHERE {_CHOSEN}
@@ -45,37 +50,39 @@ def read_stops(
     traces: pl.DataFrame,
     settings: Sequence[StoredSetting],
     targets: Sequence[float] = (),
-) -> pl.DataFrame:
+) -> pl.LazyFrame:
     """A row for each trace, setting and target; by default, for the targets that are stored.
 
     A rule without a target of its own is scored at all of `targets`, with no new replay.
-    `protocol` holds the trace's variant, so that two rankers are never taken for one.
+    `protocol` holds the trace's variant, so that two rankers are never taken for one. Text is held
+    as categories, which `collected` turns back.
     """
     counts = _read_counts(store, traces, settings)
     if targets:
-        targetless = [setting.text for setting in settings if setting.target is None]
-        free = counts.filter(pl.col("setting").is_in(targetless))
+        targetless = [place for place, setting in enumerate(settings) if setting.target is None]
+        free = counts.filter(pl.col("setting_place").is_in(targetless))
         new = set(targets) - set(free["recall_target"].unique())
         counts = counts.filter(pl.col("recall_target").is_in(targets))
         if new and free.height:
             counts = pl.concat(
                 [counts, _retargeted(store, traces, free, sorted(new))], how="diagonal"
             )
-    return _scored(counts, traces)
+    texts = pl.Series("setting", [setting.text for setting in settings], pl.String).to_frame()
+    return _scored(_looked_up(counts.lazy(), "setting_place", texts), traces)
 
 
 def read_stops_at(
     store: Store, traces: pl.DataFrame, setting: StoredSetting, target: float
 ) -> pl.DataFrame:
     """One setting's stops, scored at `target` even if its rule aimed at another."""
-    counts = _read_counts(store, traces, [setting])
-    return _scored(_retargeted(store, traces, counts, [target]), traces)
+    counts = _retargeted(store, traces, _read_counts(store, traces, [setting]), [target])
+    return collected(_scored(counts.lazy(), traces))
 
 
 def optimal_stops(store: Store, traces: pl.DataFrame, targets: Sequence[float]) -> pl.DataFrame:
     """For each trace and target, the stop at the very record that meets the target."""
-    optimal = _optimal(store, traces, targets).with_columns(n_stop="n_optimal")
-    return _scored(optimal.rename({"n_needed": "n_found"}), traces)
+    optimal = _optimal(store, traces, targets).lazy().with_columns(n_stop="n_optimal")
+    return collected(_scored(optimal.rename({"n_needed": "n_found"}), traces))
 
 
 def with_includes(store: Store, traces: pl.DataFrame) -> pl.DataFrame:
@@ -100,17 +107,19 @@ def _retargeted(
     store: Store, traces: pl.DataFrame, counts: pl.DataFrame, targets: Sequence[float]
 ) -> pl.DataFrame:
     """Where a rule stopped does not depend on the target that it is scored against."""
-    stops = counts.drop("recall_target", "n_optimal", "n_catch_up").unique(["trace_id", "setting"])
-    return stops.join(_optimal(store, traces, targets).drop("n_needed"), "trace_id")
+    stops = counts.unique(["trace_place", "setting_place"])
+    optimal = _optimal(store, traces, targets).drop("n_needed")
+    return stops.drop("recall_target", "n_optimal", "n_catch_up").join(optimal, "trace_place")
 
 
 def _optimal(store: Store, traces: pl.DataFrame, targets: Sequence[float]) -> pl.DataFrame:
     aims = pl.DataFrame({"recall_target": targets}, {"recall_target": pl.Float64})
+    places = traces.select("trace_id", "n_included", trace_place=pl.row_index().cast(pl.Int32))
     return (
-        with_includes(store, traces.select("trace_id", "n_included"))
+        with_includes(store, places)
         .join(aims, how="cross")
         .select(
-            "trace_id",
+            "trace_place",
             "recall_target",
             n_needed=includes_to_find(),
             n_optimal=pl.col("includes").list.get(includes_to_find() - 1),
@@ -118,5 +127,12 @@ def _optimal(store: Store, traces: pl.DataFrame, targets: Sequence[float]) -> pl
     )
 
 
-def _scored(counts: pl.DataFrame, traces: pl.DataFrame) -> pl.DataFrame:
-    return with_metrics(counts.join(traces.select(*_OF_TRACE, protocol="variant"), "trace_id"))
+def _scored(counts: pl.LazyFrame, traces: pl.DataFrame) -> pl.LazyFrame:
+    of_traces = traces.select(*_OF_TRACE, protocol="variant")
+    return with_lazy_metrics(_looked_up(counts, "trace_place", of_traces))
+
+
+def _looked_up(counts: pl.LazyFrame, place: str, table: pl.DataFrame) -> pl.LazyFrame:
+    """Replace `place` with that row of `table`. It takes far less memory than a join on text."""
+    columns = table.cast({pl.String: pl.Categorical})
+    return counts.with_columns(pl.lit(column).gather(place) for column in columns).drop(place)

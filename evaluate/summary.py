@@ -10,9 +10,15 @@ from ..data.errors import InputError
 from ..store.files import StorePath
 from ..store.queries import open_reading
 from ..store.traces import select_evidence
-from .metrics import summarise
+from .metrics import Stops, collected, summarise
 from .phrases import in_series, level
-from .stored_settings import RuleOrSetting, describe_settings, select_settings, stored_settings
+from .stored_settings import (
+    RuleOrSetting,
+    StoredSetting,
+    describe_settings,
+    select_settings,
+    stored_settings,
+)
 from .stored_stops import checked_target, read_stops
 
 log = logging.getLogger(__name__)
@@ -69,26 +75,36 @@ def evaluate(
     """
     if pooled and each_run:
         raise InputError("--pooled averages and --each-run does not. Choose one.")
-    stops = select_stops(methods, targets, datasets, protocols, traces, db)
+    stops, settings = choose_stops(methods, targets, datasets, protocols, traces, db)
     if each_run:
         first = ["protocol", "method", "setting", "recall_target", "review", "dataset", "repeat"]
-        described = ["rule", "name", "is_default", "n_changed"]
-        return stops.select(*first, pl.exclude(*first, *described)).sort(*first, "trace_id")
+        runs = collected(stops).join(settings.select("setting", "method"), "setting")
+        return runs.select(*first, pl.exclude(first)).sort(*first, "trace_id")
+    scope = ["protocol", "recall_target"]
     # Replays with other checkpoints are other experiments.
-    keys = ["protocol", "method", "recall_target"]
-    keys += ["every"] if stops["every"].n_unique() > 1 else []
-    in_all = stops.group_by("protocol", "recall_target").agg(n_in_all=pl.n_unique("trace_id"))
+    every = ["every"] if stops.select(pl.n_unique("every")).collect().item() > 1 else []
     if pooled:
         log.warning("Each row averages safe and unsafe settings alike: see missed_worst.")
-        summary = pool_settings(stops.with_columns(method="rule"), keys)
-        columns = [*keys, *_FIGURES, "n_settings", "n_stops", "missed_best", "missed_worst"]
+        keys = ["protocol", "method", "recall_target", *every]
+        rules = settings.lazy().select(pl.col("setting").cast(pl.Categorical), method="rule")
+        summary = pool_settings(stops.join(rules, "setting"), keys)
+        further = ["n_settings", "n_stops", "missed_best", "missed_worst"]
     else:
-        summary = summarise(stops, [*keys, "setting", "name", "is_default", "n_changed"])
-        columns = [*keys[:2], "setting", *keys[2:], *_FIGURES, "name", "is_default", "n_changed"]
-    return (
-        summary.join(in_all, ["protocol", "recall_target"], maintain_order="left")
-        .with_columns(partial=pl.col("n_runs") < pl.col("n_in_all"))
-        .select(columns)
+        keys = ["protocol", "method", "setting", "recall_target", *every]
+        summary = summarise(stops, [*scope, "setting", *every]).join(settings, "setting")
+        summary = summary.sort("protocol", "method", "recall_target", *every, "setting")
+        further = ["name", "is_default", "n_changed"]
+    return with_partial(summary, stops, scope).select(*keys, *_FIGURES, *further)
+
+
+def with_partial(summary: pl.DataFrame, stops: Stops, scope: Sequence[str]) -> pl.DataFrame:
+    """Add `partial` to a summary of `stops`: whether a row lacks any run that its `scope` has.
+
+    Two rows that are not partial thus have the very same runs, and not just as many.
+    """
+    in_all = collected(stops.lazy().group_by(scope).agg(n_in_all=pl.n_unique("trace_id")))
+    return summary.join(in_all, scope, maintain_order="left").with_columns(
+        partial=pl.col("n_runs") < pl.col("n_in_all")
     )
 
 
@@ -101,28 +117,43 @@ def select_stops(
     db: StorePath,
 ) -> pl.DataFrame:
     """The chosen stops, with their metrics and their settings' names. There is at least one."""
+    stops, settings = choose_stops(methods, targets, datasets, protocols, traces, db)
+    return collected(stops).join(settings, "setting")
+
+
+def choose_stops(
+    methods: Sequence[RuleOrSetting],
+    targets: Sequence[float],
+    datasets: Sequence[str],
+    protocols: Sequence[str],
+    traces: Sequence[str],
+    db: StorePath,
+) -> tuple[pl.LazyFrame, pl.DataFrame]:
+    """The chosen stops as `read_stops` gives them, and a row of names for each setting."""
     targets = [checked_target(target) for target in targets]
     with open_reading(db) as store:
         chosen = select_evidence(store, datasets, protocols, traces)
         settings = select_settings(stored_settings(store, chosen), methods, targets)
         if not settings:
             raise InputError("No stored stops match. Run `tar stop` first.")
+        _check_targets(settings, targets)
         stops = read_stops(store, chosen, settings, targets)
-    if stops.is_empty():
+    names = ("setting", "method", "rule", "name", "is_default", "n_changed")
+    return stops, describe_settings(settings).select(names)
+
+
+def _check_targets(settings: Sequence[StoredSetting], targets: Sequence[float]) -> None:
+    """Name the rules that lack one of the targets. It is an error if that leaves nothing."""
+    if targets and not any(setting.target in (None, *targets) for setting in settings):
         stored = ", ".join(map(str, sorted({setting.target or 0 for setting in settings})))
         raise InputError(
             f"No stored stops match: these rules aim at a target, and their stored targets are"
             f" {stored}. Run `tar stop --param recall_target={targets[0]}` first."
         )
-    names = describe_settings(settings).select(
-        "setting", "method", "rule", "name", "is_default", "n_changed"
-    )
-    stops = stops.join(names, "setting")
     for target in targets:
-        present = stops.filter(recall_target=target)["method"].unique()
-        if absent := sorted(set(names["method"]) - set(present)):
+        present = {setting.method for setting in settings if setting.target in (None, target)}
+        if absent := sorted({setting.method for setting in settings} - present):
             log.info("Not replayed at a target of %s: %s.", level(target), in_series(absent, 30))
-    return stops
 
 
 def usual_target(rows: pl.DataFrame) -> float:
@@ -132,13 +163,13 @@ def usual_target(rows: pl.DataFrame) -> float:
     return targets.sort("n_rules", distance, descending=[True, False])["recall_target"][0]
 
 
-def pool_settings(stops: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+def pool_settings(stops: Stops, keys: Sequence[str]) -> pl.DataFrame:
     """Repke et al.'s Table 2: `summarise` over all the settings that share `keys`."""
     of_settings = (
         summarise(stops, [*keys, "setting"])
         .group_by(keys)
         .agg(n_settings=pl.len(), missed_best=pl.min("missed"), missed_worst=pl.max("missed"))
     )
-    runs = stops.group_by(keys).agg(n_runs=pl.n_unique("trace_id"))
+    runs = collected(stops.lazy().group_by(keys).agg(n_runs=pl.n_unique("trace_id")))
     pooled = summarise(stops, keys).rename({"n_runs": "n_stops"})
     return pooled.join(of_settings, keys).join(runs, keys).sort(keys)

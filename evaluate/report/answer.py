@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from ... import defaults
-from ..metrics import by_review, share_interval
+from ..metrics import WEIGHTING, by_review, share_interval
 from ..phrases import counted, in_series, level
 from ..stored_stops import YARDSTICK
 from .standing import RELIABLE, REVIEWS_TO_SHOW, choose_held_out
@@ -26,7 +26,7 @@ FIELDS = (
     *("recall_target", "setting", "method", "name", "in_words", "is_default", "verdict"),
     *("comparable", "partial", "passes", "leading_group"),
     *("reliability_low", "reliability_high", "work_saved"),
-    *("n_reviews", "n_runs", "n_in_sample", "n_fell_back"),
+    *("n_reviews", "n_runs", "n_in_all", "n_in_sample", "n_fell_back"),
 )
 
 
@@ -46,12 +46,13 @@ def answer(
         return {"headline": headline, "caveats": _unranked(settings, rules) or [_ONLY_YARDSTICK]}
     often = f"{level(target)} recall at least {level(RELIABLE)} of the time"
     if passing := [row for row in comparable if row["passes"]]:
-        headline, caveats = _best(passing, often)
+        headline, caveats = _best(passing, often, has_rivals=len(comparable) > 1)
         if len(comparable) > 1:
             caveats.append(_how_flattered(comparable, stops))
     else:
         where = counted(comparable[0]["n_reviews"], "review")
-        headline, caveats = f"On {where}, no setting saved work and reached {often}.", []
+        ranked = "ranked " if any(row["passes"] for row in settings) else ""
+        headline, caveats = f"On {where}, no {ranked}setting saved work and reached {often}.", []
     if (n_ranked := len({row["method"] for row in comparable})) < len(rules):
         headline += f" That ranks only {n_ranked:,} of the study's {len(rules):,} rules."
     return {"headline": headline, "caveats": caveats + _unranked(settings, rules)}
@@ -65,29 +66,36 @@ def opening_pair(settings: Sequence[Row]) -> list[str]:
     return list(texts)[:2]
 
 
-def _best(passing: Sequence[Row], often: str) -> tuple[str, list[str]]:
+def _best(passing: Sequence[Row], often: str, has_rivals: bool) -> tuple[str, list[str]]:
     """The setting to name, and what stands against it."""
     peers = [row for row in passing if row["verdict"] == "reliable"] or passing
     leader, best = passing[0], peers[0]
     reviews, too_few = counted(best["n_reviews"], "review"), best["n_reviews"] < REVIEWS_TO_SHOW
-    saved = f"{best['name']} saved the most work, {best['work_saved']:.0%} of the records"
-    if best["verdict"] == "reliable":
-        headline = f"On {reviews}, {saved}, of those shown to reach {often}."
+    saved = f"{best['work_saved']:.0%} of the records"
+    most = f"{best['name']} saved the most work, {saved}"
+    alone = f"Only {best['name']} can be ranked, so no rule is named the best. It saved {saved}"
+    if best["verdict"] == "reliable" and has_rivals:
+        headline = f"On {reviews}, {most}, of those shown to reach {often}."
+    elif best["verdict"] == "reliable":
+        headline = f"{alone} on {reviews}, and is shown to reach {often}."
     else:
         why = "is too small to show" if too_few else "does not show"
-        headline = (
-            f"A study of {reviews} {why} that any setting is reliable."
-            f" Of those that reached {often} here, {saved}."
-        )
+        headline = f"A study of {reviews} {why} that any setting is reliable."
+        if has_rivals:
+            headline += f" Of those that reached {often} here, {most}."
+        else:
+            headline += f" {alone}, and reached {often}."
     caveats = [
-        f"That is {best['in_words']}. Its reliability lies between"
-        f" {best['reliability_low']:.1%} and {best['reliability_high']:.1%}."
+        f"That is {best['in_words']}. The 95% interval of its reliability runs from"
+        f" {best['reliability_low']:.1%} to {best['reliability_high']:.1%}. {WEIGHTING}"
     ]
     if too_few:
         caveats[0] += f" Showing {level(RELIABLE)} takes {REVIEWS_TO_SHOW} reviews without a miss."
     if best["n_fell_back"]:
         caveats.append(_made_by_cmh(best))
-    if best["setting"] != leader["setting"]:
+    if tied := [row["name"] for row in peers[1:] if row["work_saved"] == best["work_saved"]]:
+        caveats.append(f"{in_series(tied, 4)} saved exactly as much.")
+    if leader["work_saved"] > best["work_saved"]:
         caveats.append(
             f"{leader['name']} saved {leader['work_saved']:.0%}, but its reliability"
             f" may be as low as {leader['reliability_low']:.1%}."
@@ -96,7 +104,7 @@ def _best(passing: Sequence[Row], often: str) -> tuple[str, list[str]]:
     if default is not best:
         caveats.append(
             f"Of the rules that earn the same verdict at their default setting,"
-            f" {default['method']} saved the most: {default['work_saved']:.0%}."
+            f" {default['name']} saved the most: {default['work_saved']:.0%}."
         )
         if default["n_fell_back"]:
             caveats[-1] += f" {_made_by_cmh(default)}"
@@ -119,7 +127,7 @@ def _unranked(settings: Sequence[Row], rules: set[str]) -> list[str]:
             reasons["Not ranked where calibrated on these same reviews"].add(row["method"])
         elif row["partial"] and row["method"] in rules:
             reasons["Not ranked where replayed on only some of these runs"].add(row["method"])
-        elif row["n_fell_back"] == row["n_runs"]:
+        elif not row["comparable"] and row["method"] in rules:
             reasons["Not ranked where CMH made all of the stops"].add(row["method"])
     return [
         f"{reason}: {in_series(sorted(names), 40)}." for reason, names in reasons.items() if names
@@ -159,3 +167,10 @@ def doubts(traces: pl.DataFrame, n_protocols: int, spacings: Sequence[int]) -> l
     elif n_protocols > 1:
         notes.append(f"This holds for {traces['protocol'][0]}, one of {n_protocols:,} protocols.")
     return notes
+
+
+def only_replayed_on(replayed: pl.DataFrame, traces: pl.DataFrame) -> str:
+    return (
+        f"At this target, rules were replayed on only {replayed.height:,} of the"
+        f" {traces.height:,} runs. Run tarstop stop to replay them on the others."
+    )

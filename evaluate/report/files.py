@@ -17,7 +17,8 @@ from .drawing import WIDE, Spec
 from .figures import specifications
 from .page import DECIMALS, RUN_FIELDS
 from .provenance import provenance_tables
-from .tables import TABLES, as_csv, as_latex
+from .table_files import as_csv, as_latex
+from .tables import TABLES
 from .views import Tables, Views
 
 WHOLE_STUDY = "the whole study"
@@ -32,18 +33,19 @@ def save_tables(views: Views, folder: Path) -> None:
     )
     settings = tables["settings"].filter(recall_target=target)
     leading = settings.drop_nulls("leading_group").sort("leading_group", maintain_order=True)
-    selection = tables["selection"].item()
+    answer = views.opening_answer
+    selection = answer["selection"]
     at_target = f"recall target {level(target)}"
     selected = {
         "leading_rules": (leading, f"{selection}; {at_target}"),
-        "pooled_rules": (tables["rules"], f"{selection}; every target"),
+        "pooled_rules": (tables["rules"], f"{tables['selection'].item()}; every target"),
         "settings": (settings.filter("is_typical"), f"{selection}; {at_target}"),
         "protocols": (
             quality["protocols"].filter(recall_target=target),
             f"{quality['selection'].item()}; {at_target}",
         ),
     }
-    if len(pair := tables["answers"].filter(recall_target=target)["pair"].item()) == 2:
+    if len(pair := answer["pair"]) == 2:
         names = dict(settings.select("setting", "name").iter_rows())
         sides = f"A is {names[pair[0]]} and B is {names[pair[1]]}"
         selected["comparison"] = _compared(views, *pair), f"{sides}; {selection}; {at_target}"
@@ -91,12 +93,13 @@ def figures_to_save(views: Views) -> Iterator[tuple[str, Spec]]:
     every_stop = named(runs["stops"])
     stops = every_stop.filter(recall_target=target)
     settings = tables["settings"].filter(recall_target=target)
-    tables = tables | {
+    yield "inclusion_curves", drawn("inclusion_curves", tables)
+    tables = {
+        "selection": pl.DataFrame({"text": [views.opening_answer["selection"]]}),
         "stops": stops,
         "settings": settings,
         "listed": settings.filter("is_typical"),
     }
-    yield "inclusion_curves", drawn("inclusion_curves", tables)
     yield "ranking_quality", drawn("ranking_quality", views.of_protocols(None))
     if stops.height:
         for name in ("frontier", "failures", "wss_against_recall"):

@@ -20,6 +20,7 @@ async function chosenView() {
   const isInView = (stop) => hasTarget(stop) && hasReview(stop);
   const { stops, optimal } = await stopsUnder(protocol);
   const traces = (chosen.name === null ? offered : [chosen]).flatMap((item) => item.traces);
+  const answer = tables.answers.find(hasTarget);
   return {
     target,
     protocol,
@@ -27,9 +28,11 @@ async function chosenView() {
     tables,
     hasTarget,
     isInView,
-    selection: tables.selection[0].text,
+    // Figures and tables of stops name only the runs that have stops.
+    selection: answer.selection,
+    ofStops: { selection: [{ text: answer.selection }] },
     atTarget: `recall target ${level(target)}`,
-    answer: tables.answers.find(hasTarget),
+    answer,
     settings: described(tables.settings.filter(hasTarget)),
     stops: described(stops.filter(isInView)),
     stopsAtEveryTarget: stops.filter(hasReview),
@@ -47,10 +50,10 @@ function showAnswer({ answer, settings, selection, atTarget }) {
   showIf(".needs-stops", settings.length);
 }
 
-async function showSettings({ tables, settings, stops, target, hasTarget, selection, atTarget }) {
+async function showSettings({ tables, ofStops, settings, stops, target, hasTarget, selection, atTarget }) {
   const isEveryTarget = choose("pooled-targets", ["the chosen target", "every target"]) === "every target";
   const pooled = isEveryTarget ? tables.rules : tables.rules.filter(hasTarget);
-  showTable("pooled_rules", pooled, `${selection}; ${isEveryTarget ? "every target" : atTarget}`);
+  showTable("pooled_rules", pooled, isEveryTarget ? `${tables.selection[0].text}; every target` : `${selection}; ${atTarget}`);
   const rules = distinct(settings.map((row) => row.rule)).sort();
   const lists = new Map([
     ["each rule's default, or the nearest", (row) => row.is_typical],
@@ -61,24 +64,24 @@ async function showSettings({ tables, settings, stops, target, hasTarget, select
   const list = choose("listed", [...lists.keys()].filter((name) => settings.some(lists.get(name))));
   const listed = settings.filter(lists.get(list));
   showTable("settings", listed, `${selection}; ${atTarget}`);
-  await showFigure("frontier", { ...tables, settings }, { target });
-  await showFigure("failures", { ...tables, stops, listed }, { target, list });
-  await showFigure("wss_against_recall", { ...tables, listed }, { target, list });
+  await showFigure("frontier", { ...ofStops, settings }, { target });
+  await showFigure("failures", { ...ofStops, stops, listed }, { target, list });
+  await showFigure("wss_against_recall", { ...ofStops, listed }, { target, list });
 }
 
-async function showErrors({ tables, settings, stops, stopsAtEveryTarget, target }) {
+async function showErrors({ ofStops, settings, stops, stopsAtEveryTarget, target }) {
   const rule = choose("rule", [ALL_RULES, ...distinct(settings.map((row) => row.rule)).sort()]);
   const grouping = choose("grouping", [...GROUPINGS.keys()], { label: (key) => GROUPINGS.get(key), key: String });
   const own = settings.filter((row) => rule === ALL_RULES || row.rule === rule);
   const definition = study.provenance.tables.rule_definitions.find((row) => row.method === own[0].method);
   byId("definition").textContent = rule === ALL_RULES ? "" : [definition.summary, ...marksIn(own)].join(" ");
   showIf(".of-one-rule", rule !== ALL_RULES);
-  if (rule === ALL_RULES) return showFigure("errors", { ...tables, stops }, { target, rule: "", grouping: "rule" });
+  if (rule === ALL_RULES) return showFigure("errors", { ...ofStops, stops }, { target, rule: "", grouping: "rule" });
   const shown =
     grouping === "target"
       ? described(stopsAtEveryTarget.filter((stop) => study.settings[stop.setting].rule === rule))
       : stops.filter((stop) => stop.rule === rule);
-  return showFigure("errors", { ...tables, stops: shown }, { target, rule, grouping });
+  return showFigure("errors", { ...ofStops, stops: shown }, { target, rule, grouping });
 }
 
 async function showTrace({ traces, stops, optimal, target }) {

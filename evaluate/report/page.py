@@ -6,7 +6,6 @@ import html
 import json
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -20,7 +19,9 @@ from . import provenance
 from .drawing import NARROW, WIDE
 from .figures import specifications
 from .standing import MARKS, RELIABLE, REVIEWS_TO_SHOW
-from .tables import LATEX_ESCAPES, TABLES, csv_fields
+from .table_files import LATEX_ESCAPES, for_page
+from .tables import TABLES
+from .vega import vega_script
 from .views import Tables, Views
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,6 @@ DECIMALS = 6
 DECIMALS_OF_ONE_REVIEW = 3  # as many as the page shows, since these views make up most of it
 RUN_FIELDS = ("run_name", "review", "protocol", "start", "n_total", "n_included")
 
-_VEGA = ("vega.min.js", "vega-lite.min.js", "vega-embed.min.js")
 _SCRIPTS = ("page_view.js", "page_tables.js", "page_figures.js", "page_comparison.js", "page.js")
 
 
@@ -69,12 +69,12 @@ def _read(name: str) -> str:
 
 def _parts(views: Views) -> dict[str, str]:
     """The template's fixed parts, and the opening answer for a reader without JavaScript."""
-    answers = views.opening_tables["answers"]
-    first = answers.filter(recall_target=views.opening["target"]).row(0, named=True)
+    first = views.opening_answer
     return {
         "style": _read("page.css"),
         "script": "\n".join(map(_read, _SCRIPTS)),
-        "vega": "\n".join(_read(f"vendor/{name}") for name in _VEGA),
+        "vega": vega_script(),
+        "licences": _read("licences.txt"),
         "answer": html.escape(" ".join([first["headline"], *first["caveats"], *first["doubts"]])),
         "reliable": f"{RELIABLE:.0%}",
         "reviews_to_show": str(REVIEWS_TO_SHOW),
@@ -96,7 +96,7 @@ def _index(views: Views) -> dict[str, Any]:
         ],
         "overview": next(_selections(views, {None: study.traces}, DECIMALS)),
         "figures": {"wide": specifications(WIDE), "narrow": specifications(NARROW)},
-        "tables": {name: asdict(t) | {"csv_fields": csv_fields(t)} for name, t in TABLES.items()},
+        "tables": {name: for_page(table) for name, table in TABLES.items()},
         "marks": MARKS,
         "latex_escapes": LATEX_ESCAPES,
         "comparison": {"metrics": COMPARED, "tail": TAIL, "optimal_stop": OPTIMAL_STOP},

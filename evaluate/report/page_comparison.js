@@ -1,5 +1,6 @@
-// Paired comparisons. There are too many pairs to compute beforehand, so this repeats the arithmetic
-// of comparison.py and metrics.paired_test. A test holds the two to the same results.
+// Paired comparisons. The grids give some 18,000 pairs for each target, protocol and review, far more
+// than the page can hold. So this repeats the arithmetic of comparison.py and metrics.paired_test,
+// and a test holds the two to the same results.
 const METRICS = {
   effort: (stop) => stop.n_labelled / stop.n_total,
   recall: (stop) => stop.n_found / stop.n_included,
@@ -40,11 +41,10 @@ function pairedTest(gaps, metric) {
   const centre = mean(values);
   const error = roundTo(12, Math.sqrt(mean(values.map((value) => (value - centre) ** 2)) / degrees));
   const margin = error * tQuantile(degrees);
-  const bySigns = roundTo(12, centre) === 0 ? 1 : 0.5 ** degrees;
   return {
     low: Math.max(-1, centre - margin),
     high: Math.min(1, centre + margin),
-    p_value: error > 0 ? twoSidedP(Math.abs(centre) / error, degrees) : bySigns,
+    p_value: roundTo(12, centre) === 0 ? 1 : twoSidedP(Math.abs(centre) / error, degrees),
   };
 }
 

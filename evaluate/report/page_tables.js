@@ -1,4 +1,5 @@
-// Tables: shown, sorted and saved from the declarations in tables.py, whose files these match.
+// Tables: shown, sorted and saved from the declarations in tables.py. A test holds the saved
+// files to those of table_files.py.
 const FORMATS = {
   share: (share) => `${(100 * share).toFixed(1)}%`,
   decimal: (number) => number.toFixed(3),
@@ -6,9 +7,10 @@ const FORMATS = {
   level,
   count: (number) => number.toLocaleString("en"),
   text: String,
+  prose: String,
   name: String,
 };
-const isNumeric = (column) => column.kind !== "text" && column.kind !== "name";
+const isNumeric = (column) => FORMATS[column.kind] !== String;
 
 // A cell's value, and what is shown beside it in smaller type.
 function cellOf(column, row) {
@@ -57,21 +59,15 @@ function asCsv(table, rows, selection) {
 
 function asLatex(table, rows, selection) {
   const escaped = (text) => [...text].map((character) => study.latex_escapes[character] ?? character).join("");
-  const line = (cells) => `${cells.map(escaped).join(" & ")} \\\\`;
-  const caption = [`${table.title}: ${selection}.`, table.note, ...marksIn(rows)].join(" ").trim();
-  const lines = [
-    "\\begin{table}",
-    `\\caption{${escaped(caption)}}`,
-    `\\begin{tabular}{${table.columns.map((column) => (isNumeric(column) ? "r" : "l")).join("")}}`,
-    "\\hline",
-    line(table.columns.map((column) => column.heading)),
-    "\\hline",
-    ...rows.map((row) => line(table.columns.map((column) => cellOf(column, row).join("")))),
-    "\\hline",
-    "\\end{tabular}",
-    "\\end{table}",
-  ];
-  return `${lines.join("\n")}\n`;
+  const line = (row) => `${table.columns.map((column) => escaped(cellOf(column, row).join(""))).join(" & ")} \\\\\n`;
+  let caption = [`${table.title}: ${selection}.`, table.note, ...marksIn(rows)].join(" ").trim();
+  let floats = "";
+  for (let start = 0; start < rows.length; start += table.rows_per_page) {
+    const body = rows.slice(start, start + table.rows_per_page).map(line).join("");
+    floats += `\\begin{table}\n\\caption{${escaped(caption)}}\n${table.latex_above}${body}${table.latex_below}`;
+    caption = `${table.title}, continued.`;
+  }
+  return floats;
 }
 
 function tableRow(columns, row) {

@@ -13,6 +13,7 @@ from ...stopping.parameters import LEVELS
 from ...store.connection import Store
 from ...store.traces import select_evidence
 from ..comparison import START
+from ..metrics import collected
 from ..stored_settings import RuleOrSetting, describe_settings, select_settings, stored_settings
 from ..stored_stops import checked_target, optimal_stops, read_stops, with_includes
 from .drawing import colours_of
@@ -109,7 +110,7 @@ def read_results(
         traces=traces,
         datasets=store.query("FROM datasets ORDER BY dataset").join(chosen, "dataset", how="semi"),
         settings=settings,
-        stops=read_stops(store, traces, selected, targets)
+        stops=collected(read_stops(store, traces, selected, targets))
         .with_columns(as_enum)
         .join(settings.select("setting", "method", "rule", "n_changed"), "setting")
         .join(runs, "trace_id"),

@@ -5,6 +5,7 @@ import polars as pl
 
 from ..metrics import DIGITS, TAIL, Floats, share_interval
 from ..stored_stops import YARDSTICK
+from ..summary import with_partial
 
 RELIABLE = 0.95  # the share of reviews on which a reliable setting meets its target
 REVIEWS_TO_SHOW = int(np.ceil(np.log(TAIL) / np.log(RELIABLE)))
@@ -41,19 +42,11 @@ def with_verdict(settings: pl.DataFrame) -> pl.DataFrame:
 
 
 def with_marks(summary: pl.DataFrame, stops: pl.DataFrame) -> pl.DataFrame:
-    """Add to a summary of `stops` the `marks` that follow a row's name, and `partial`.
-
-    A row is partial unless it has every run on which some candidate was replayed at its target.
-    Two rows that are not partial thus have the very same runs, and not just as many.
-    """
-    is_candidate = ~IS_YARDSTICK & ~pl.col("in_sample").any().over("view", "setting")
-    runs = stops.filter(is_candidate).select(*SCOPE, "run").unique()
-    in_all = runs.group_by(SCOPE).len("n_in_all")
-    is_partial = (pl.col("n_runs") < pl.col("n_in_all")).fill_null(False)
-    applies = {"†": IN_SAMPLE, "‡": is_partial, "§": pl.col("n_fell_back") > 0}
+    """Add to a summary of `stops` the `marks` that follow a row's name, and `partial`."""
+    applies = {"†": IN_SAMPLE, "‡": pl.col("partial"), "§": pl.col("n_fell_back") > 0}
     marks = (pl.when(applies[mark]).then(pl.lit(f" {mark}")) for mark in MARKS)
-    return summary.join(in_all, SCOPE, how="left", maintain_order="left").with_columns(
-        partial=is_partial, marks=pl.concat_str(marks, ignore_nulls=True)
+    return with_partial(summary, stops, SCOPE).with_columns(
+        marks=pl.concat_str(marks, ignore_nulls=True)
     )
 
 
@@ -65,13 +58,13 @@ def with_standing(settings: pl.DataFrame) -> pl.DataFrame:
     failing that, the setting nearest to it.
     """
     reliability, passes = pl.col("reliability"), pl.col("passes")
-    is_its_own = pl.col("n_fell_back") < pl.col("n_runs")
+    only_cmh = (pl.col("n_fell_back") > 0) & (pl.col("n_own_stops") == 0)
     best_so_far = pl.when("comparable").then(reliability).otherwise(-1).cum_max()
-    ties = -reliability, "n_changed", "setting"
+    ties = -reliability, "n_fell_back", "n_changed", "setting"
     peers = *SCOPE, "rule", "comparable", "verdict"
     return (
         settings.with_columns(
-            comparable=~IS_YARDSTICK & ~pl.col("partial") & ~IN_SAMPLE & is_its_own,
+            comparable=~IS_YARDSTICK & ~pl.col("partial") & ~IN_SAMPLE & ~only_cmh,
             passes=~IS_YARDSTICK & (reliability >= RELIABLE) & (pl.col("work_saved") > 0),
         )
         .sort("n_changed", "main_rank", "setting")

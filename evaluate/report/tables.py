@@ -1,44 +1,18 @@
-"""The report's tables: their columns, and how they are written as CSV and LaTeX.
+"""The report's tables and their columns, for the page and for the files alike."""
 
-The page gets these same declarations, and `page_tables.js` writes the same text from them.
-"""
-
-from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
-from typing import Any, Literal
+from typing import Literal
 
-import polars as pl
-
-from ...data.writers.tables import for_spreadsheets
 from ..metrics import WEIGHTING
-from ..phrases import level
-from .standing import MARKS
 
-Kind = Literal["text", "name", "count", "share", "level", "decimal", "p_value"]
-
-LATEX_ESCAPES = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[*"},  # else they would follow a \\
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-    "†": r"\dag{}",
-    "‡": r"\ddag{}",
-    "§": r"\S{}",
-    "\n": " ",
-}
+Kind = Literal["text", "prose", "name", "count", "share", "level", "decimal", "p_value"]
 
 
 @dataclass(frozen=True)
 class Column:
     """`beside` names a standard deviation, or the two ends of a range, to show after the value.
 
-    A `name` is text followed by the row's `marks`.
+    A `name` is text followed by the row's `marks`, and `prose` is text that may take many lines.
     """
 
     heading: str
@@ -49,12 +23,13 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """`in_csv` names fields that only the CSV file holds."""
+    """`in_csv` names fields that only the CSV file holds. `rows_per_page` is for LaTeX."""
 
     title: str
     columns: tuple[Column, ...]
     note: str = ""
     in_csv: tuple[str, ...] = ()
+    rows_per_page: int = 40
 
 
 def _with_interval(heading: str, field: str) -> Column:
@@ -113,12 +88,13 @@ TABLES = {
                 "Recall (10th to 90th percentile)", "recall", beside=("recall_p10", "recall_p90")
             ),
             Column("Additional work", "additional_work"),
+            _REVIEWS,
             Column("Settings", "n_settings", "count"),
             Column("Stops", "n_stops", "count"),
         ),
         f"{WEIGHTING} Percentiles are of single stops. Additional work leaves out a rule's own"
         " sample, and is negative for an early stop.",
-        ("n_reviews", *_CAVEATS),
+        _CAVEATS,
     ),
     "settings": Table(
         "Each setting",
@@ -156,11 +132,12 @@ TABLES = {
         "Protocols, seeds and library versions",
         (
             Column("Protocol", "protocol", "text"),
-            Column("Options", "options", "text"),
+            Column("Options", "options", "prose"),
             Column("Seed", "seed", "text"),
             _RUNS,
-            Column("Versions", "versions", "text"),
+            Column("Versions", "versions", "prose"),
         ),
+        rows_per_page=8,
     ),
     "datasets": Table(
         "Datasets and their sources",
@@ -169,19 +146,21 @@ TABLES = {
             Column("Records", "n_total", "count"),
             Column("Includes", "n_included", "count"),
             Column("Fingerprint", "fingerprint", "text"),
-            Column("Source", "source", "text"),
+            Column("Source", "source", "prose"),
         ),
+        rows_per_page=20,
     ),
     "rule_definitions": Table(
         "Rules and their sources",
         (
             Column("Rule", "method", "text"),
-            Column("Definition", "summary", "text"),
-            Column("Guarantee", "guarantee", "text"),
-            Column("Source", "citation", "text"),
+            Column("Definition", "summary", "prose"),
+            Column("Guarantee", "guarantee", "prose"),
+            Column("Source", "citation", "prose"),
             Column("Version", "version", "text"),
             Column("Asked every", "every", "text"),
         ),
+        rows_per_page=8,
     ),
 }
 
@@ -195,72 +174,3 @@ def fields_of(*names: str) -> list[str]:
     """What the rows of these tables of rules or settings must hold."""
     fields = (field for name in names for field in csv_fields(TABLES[name]))
     return ["marks", *dict.fromkeys(fields)]
-
-
-def as_csv(table: Table, rows: pl.DataFrame, selection: str) -> str:
-    """Numbers as they are, with shares from 0 to 1, and a column that says what was selected."""
-    fields = rows.select(csv_fields(table)).with_columns(selection=pl.lit(selection))
-    return for_spreadsheets(fields).write_csv()
-
-
-def as_latex(table: Table, rows: pl.DataFrame, selection: str) -> str:
-    """The cells as the page shows them, in a table that needs no package."""
-    cells = [[_cell(column, row) for column in table.columns] for row in rows.iter_rows(named=True)]
-    marks = "".join(rows["marks"]) if "marks" in rows.columns else ""
-    explained = [f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in marks]
-    caption = " ".join([f"{table.title}: {selection}.", table.note, *explained]).strip()
-    alignment = "".join("l" if column.kind in ("text", "name") else "r" for column in table.columns)
-    heading, *body = (
-        " & ".join(map(_escaped, row)) + r" \\"
-        for row in [[column.heading for column in table.columns], *cells]
-    )
-    lines = [
-        r"\begin{table}",
-        rf"\caption{{{_escaped(caption)}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\hline",
-        heading,
-        r"\hline",
-        *body,
-        r"\hline",
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _cell(column: Column, row: Mapping[str, Any]) -> str:
-    value, beside = row[column.field], [row[field] for field in column.beside]
-    if value is None:
-        return ""
-    text = _formatted(value, column.kind)
-    if column.kind == "name":
-        return text + row["marks"]
-    if not beside or None in beside:
-        return text
-    numbers = [_formatted(number, column.kind).removesuffix("%") for number in beside]
-    return f"{text} ± {numbers[0]}" if len(numbers) == 1 else f"{text} ({' to '.join(numbers)})"
-
-
-def _formatted(value: Any, kind: Kind) -> str:
-    match kind:
-        case "share":
-            return f"{_fixed(100 * value, 1)}%"
-        case "p_value" if value < 0.001:
-            return "<0.001"
-        case "decimal" | "p_value":
-            return _fixed(value, 3)
-        case "level":
-            return level(value)
-        case "count":
-            return f"{value:,}"
-    return str(value)
-
-
-def _fixed(number: float, decimals: int) -> str:
-    """Halves are rounded up, as the page's JavaScript does."""
-    return str(Decimal(number + 0.0).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP))
-
-
-def _escaped(text: str) -> str:
-    return text.translate(str.maketrans(LATEX_ESCAPES))

@@ -12,7 +12,7 @@ from ... import defaults
 from ..metrics import summarise
 from ..phrases import counted
 from ..summary import pool_settings, usual_target
-from .answer import FIELDS, answer, doubts, opening_pair
+from .answer import FIELDS, answer, doubts, only_replayed_on, opening_pair
 from .curves import aligned_curves, by_protocol
 from .drawing import MODEL_PALETTE, colours_of
 from .results import Results
@@ -55,6 +55,11 @@ class Views:
     def opening_tables(self) -> Tables:
         return self.of_traces(self.study.traces.filter(protocol=self.opening["protocol"]))
 
+    @cached_property
+    def opening_answer(self) -> dict[str, Any]:
+        answers = self.opening_tables["answers"]
+        return answers.filter(recall_target=self.opening["target"]).row(0, named=True)
+
     def of_traces(self, traces: pl.DataFrame) -> Tables:
         """How the rules did on some of the study's traces."""
         return next(self.of_selections([traces]))
@@ -92,14 +97,20 @@ class Views:
     def _answers(
         self, traces: pl.DataFrame, settings: pl.DataFrame, stops: pl.DataFrame
     ) -> pl.DataFrame:
+        """For each target, the answer and the `selection` of runs that have stops at it."""
         study, rows = self.study, settings.to_dicts()
         spacings = sorted(stops["every"].unique())
         notes = doubts(traces, study.traces["protocol"].n_unique(), spacings)
         methods = set(study.settings["method"])
-        answers = []
+        of_all, answers = _describe(traces), []
         for target in study.targets:
             own = [row for row in rows if row["recall_target"] == target]
-            about = {"recall_target": target, "doubts": notes, "pair": opening_pair(own)}
+            about = {"recall_target": target, "doubts": notes, "selection": of_all}
+            if own and own[0]["n_in_all"] < traces.height:
+                replayed = traces.join(stops.filter(recall_target=target), "run", how="semi")
+                about["selection"] = _describe(replayed)
+                about["doubts"] = [*notes, only_replayed_on(replayed, traces)]
+            about["pair"] = opening_pair(own)
             answers.append(answer(target, own, stops, methods) | about)
         return pl.DataFrame(answers)
 

@@ -1,5 +1,6 @@
 """The report, and its headline table."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,15 +11,17 @@ from ...data.errors import InputError
 from ...data.files import published
 from ...store.files import StorePath, store_path
 from ...store.queries import open_reading
-from ..figure_files import FigureFormat, check_can_draw
+from ..figure_files import FigureFormat, check_format
 from ..metrics import summarise
 from ..stored_settings import RuleOrSetting
-from ..summary import select_stops
+from ..summary import choose_stops
 from .files import save_figures, save_tables
 from .page import render_page
 from .results import read_results
 from .standing import IN_SAMPLE, with_verdict
 from .views import Views
+
+log = logging.getLogger(__name__)
 
 
 def write_report(
@@ -39,13 +42,14 @@ def write_report(
     """
     path = report_path(out, db)
     if figures is not None:
-        check_can_draw(figure_format)
+        check_format(figure_format)
     with open_reading(db) as store:
         views = Views(read_results(store, datasets, protocols, traces, methods, target))
     with published(path) as draft:
         draft.write_text(render_page(views), encoding="utf-8")
     if figures is not None:
         save_tables(views, Path(figures))
+        log.info("Wrote %s, and its tables to %s.", path, figures)
         save_figures(views, Path(figures), figure_format)
     return path
 
@@ -70,14 +74,15 @@ def reliability(
     One row per protocol, target and setting, by work saved. Every review weighs the same, however
     many runs it has. `verdict` is reliable, unproven, doubtful, unreliable or yardstick.
     """
-    stops = select_stops((), targets, datasets, protocols, traces, db)
+    stops, settings = choose_stops((), targets, datasets, protocols, traces, db)
     keys = ("protocol", "recall_target", "method", "setting")
     intervals = [
         f"{name}{end}" for name in ("reliability", "work_saved") for end in ("", "_low", "_high")
     ]
     counts = ("n_reviews", "n_runs", "n_fell_back")
+    summary = summarise(stops, ["protocol", "recall_target", "setting"]).join(settings, "setting")
     return (
-        with_verdict(summarise(stops, keys))
+        with_verdict(summary)
         .select(*keys, "verdict", *intervals, "extra_work", *counts, in_sample=IN_SAMPLE)
         .sort("protocol", "recall_target", -pl.col("work_saved"), "setting")
     )

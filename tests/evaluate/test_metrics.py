@@ -67,8 +67,8 @@ def test_effort_gets_students_paired_test():
     )
 
 
-def test_equal_differences_get_the_sign_test_and_one_review_gets_none():
-    assert paired_test([0.1] * 4, "effort")[2] == stats.binomtest(4, 4).pvalue
+def test_equal_differences_get_students_limit_and_one_review_gets_none():
+    assert paired_test([0.1] * 4, "effort") == (0.1, 0.1, 0)
     assert paired_test([0.0] * 4, "effort")[2] == 1
     assert np.isnan(paired_test([1.0], "target_met")).all()
 

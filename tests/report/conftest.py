@@ -12,6 +12,7 @@ from tarstop.data.synthetic import synthetic_review
 from tarstop.data.trace import Trace
 from tarstop.evaluate.replay import stop
 from tarstop.evaluate.report import write_report
+from tarstop.evaluate.report.vega import vega_script
 from tarstop.rankings import rank
 from tarstop.store import add_traces
 
@@ -23,6 +24,7 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+NO_VEGA = "window.vegaEmbed = async () => ({ finalize() {} });"
 
 
 @pytest.fixture(scope="session")
@@ -106,7 +108,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser.new_context(offline=True)
+        browser.close()
 
 
 class Reader:
@@ -144,6 +148,19 @@ class Reader:
             self.page.click(f"#{id} button:has-text('Save as {format}')")
         return download.value.suggested_filename, download.value.path().read_text("utf-8")
 
+    def offered(self, id, format):
+        """The text that a table's button would save. Chromium drops a burst of real downloads."""
+        return self.page.eval_on_selector(
+            f"#{id} button:has-text('Save as {format}')",
+            """button => {
+                let href;
+                HTMLAnchorElement.prototype.click = function () { href = this.href; };
+                button.click();
+                delete HTMLAnchorElement.prototype.click;
+                return decodeURIComponent(href.slice(href.indexOf(",") + 1));
+            }""",
+        )
+
     def tooltip(self, selector):
         """What the tooltip of the first such mark says, by heading."""
         self.page.locator(selector).first.dispatch_event("pointerover")
@@ -163,11 +180,15 @@ class Reader:
 
 @pytest.fixture
 def read(browser, tmp_path):
+    """Writes a report and opens it. Drawing takes most of the time, so it can be left out."""
     readers = []
 
-    def open_report(db, width=1280, **options):
+    def open_report(db, width=1280, draw=True, **options):
         path = write_report(tmp_path / f"{len(readers)}.html", db=db, **options)
-        page = browser.new_page(offline=True, viewport={"width": width, "height": 800})
+        if not draw:
+            path.write_text(path.read_text("utf-8").replace(vega_script(), NO_VEGA), "utf-8")
+        page = browser.new_page()
+        page.set_viewport_size({"width": width, "height": 800})
         readers.append(Reader(page, path))
         return readers[-1]
 

@@ -116,3 +116,11 @@ def test_the_command_prints_json_and_a_short_table(worked, run):
     assert [line.split()[:4] for line in lines if line.startswith("effort")] == [
         ["effort", "50.0", "17.8", "+32.2"]
     ]
+
+
+def test_the_interval_and_the_test_agree_where_every_gap_is_the_same(make_store):
+    db = make_store([(name, "p", [1, 2]) for name in "abc"], "HALF", "PERFECT")
+    effort = by_metric(compare("HALF", "PERFECT", db=db))["effort"]
+    assert (effort["low"], effort["high"], effort["p_value"]) == approx((0.48, 0.48, 0))
+    same = compare("HALF", "HALF", db=db)
+    assert same.select("difference", "p_value").rows() == [(0, 1)] * 3

@@ -6,12 +6,20 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import polars as pl
 import pytest
 
 from tarstop.data.errors import InputError
 from tarstop.evaluate.replay import stop
 from tarstop.evaluate.report import write_report
+from tarstop.evaluate.report.files import save_tables
+from tarstop.evaluate.report.results import read_results
+from tarstop.evaluate.report.table_files import as_latex
+from tarstop.evaluate.report.tables import Column, Table
+from tarstop.evaluate.report.vega import vega_script
+from tarstop.evaluate.report.views import Views
 from tarstop.store import add_reviews, get_review, sql
+from tarstop.store.queries import open_reading
 
 
 def test_the_same_store_gives_the_same_file_and_stays_as_it_was(worked, tmp_path):
@@ -69,16 +77,49 @@ def test_the_commands_keep_each_rule_to_its_datasets(make_store, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ulimit -v is a limit of Linux")
-def test_under_a_login_nodes_limit_the_page_is_written_and_figures_are_refused(worked, tmp_path):
-    def report(*options):
-        words = [sys.executable, "-m", "tarstop", "report", f"--db={worked}", *options]
-        limited = ["sh", "-c", 'ulimit -v 8000000 && exec "$@"', "sh", *words]
-        return subprocess.run(limited, cwd=tmp_path, capture_output=True, text=True)
+def test_under_a_login_nodes_limit_all_but_the_figures_are_written(worked, tmp_path):
+    words = [sys.executable, "-m", "tarstop", "report", f"--db={worked}", "--figures=files"]
+    limited = ["sh", "-c", 'ulimit -v 8000000 && TARSTOP_CACHE=empty exec "$@"', "sh", *words]
+    result = subprocess.run(limited, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, "ulimit -v" in result.stderr) == (2, True)
+    [bundle] = (tmp_path / "empty").rglob("*.js")
+    assert bundle.read_bytes() in (tmp_path / "report.html").read_bytes()
+    assert bundle.stat().st_size > 500_000
+    assert {file.suffix for file in (tmp_path / "files").iterdir()} == {".csv", ".tex"}
 
-    refused = report("--figures=figures")
-    assert (refused.returncode, "ulimit -v" in refused.stderr) == (2, True)
-    assert report().returncode == 0
-    assert (tmp_path / "report.html").stat().st_size > 500_000
+
+def test_vega_is_bundled_once_and_comes_with_its_licence(worked, tmp_path, monkeypatch):
+    monkeypatch.setenv("TARSTOP_CACHE", str(tmp_path))
+    bundles = iter(["first", "second", "third"])
+    monkeypatch.setattr("vl_convert.javascript_bundle", lambda snippet: next(bundles))
+    assert [vega_script.__wrapped__() for _ in range(2)] == ["first", "first"]
+    monkeypatch.setenv("TARSTOP_CACHE", str(worked))  # a file, so nothing can be kept there
+    assert vega_script.__wrapped__() == "second"
+    monkeypatch.undo()
+    page = write_report(tmp_path / "report.html", db=worked).read_text("utf-8")
+    assert "Redistributions in binary form must reproduce" in page
+
+
+def test_a_long_table_goes_on_in_further_floats():
+    rows = pl.DataFrame({"dataset": [f"α_{n}" for n in range(45)]})
+    table = Table("Names", (Column("Dataset", "dataset", "text"),))
+    floats = as_latex(table, rows, "all").split(r"\begin{table}")[1:]
+    assert [text.count(r"$\alpha$\_") for text in floats] == [40, 5]
+    assert r"\caption{Names, continued.}" in floats[1]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
+def test_the_latex_compiles_and_fits_the_page(make_store, tmp_path):
+    names = [r"[a] & 5% $x_1^2$ #{~}\input", '*"`<β>|\x1b é']
+    db = make_store([(name, name, [1, 5]) for name in names], "HALF", "CMH")
+    with open_reading(db) as store:
+        save_tables(Views(read_results(store)), tmp_path)
+    tables = "".join(rf"\input{{{file.name}}}" for file in tmp_path.glob("*.tex"))
+    for package in ("", r"\usepackage{graphicx}"):
+        text = rf"\documentclass{{article}}{package}\begin{{document}}{tables}\end{{document}}"
+        words = ["pdflatex", "-draftmode", "-halt-on-error", text]
+        log = subprocess.run(words, cwd=tmp_path, capture_output=True, check=True).stdout
+    assert not re.search(rb"Overfull|too large", log)
 
 
 def test_every_figure_is_saved(simulated, tmp_path):

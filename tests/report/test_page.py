@@ -31,7 +31,7 @@ def changed(report, *figures, **choices):
 
 
 def test_the_answer_comes_with_its_doubts(read, worked):
-    report = read(worked)
+    report = read(worked, draw=False)
     headline = report.text("headline")
     assert headline.startswith("A study of 3 reviews is too small to show")
     assert "HEURISTIC_FIX(run=75) saved the most work, 13% of the records" in headline
@@ -67,7 +67,7 @@ def test_filters_change_tables_and_figures(read, worked):
 
 
 def test_tables_list_and_sort_every_setting(read, worked):
-    report = read(worked)
+    report = read(worked, draw=False)
     report.pick(listed="every setting")
     for _ in range(2):
         report.page.click("#settings th:has-text('Effort')")
@@ -124,7 +124,7 @@ def test_a_setting_that_skipped_runs_is_marked_and_never_the_answer(read, worked
     db = shutil.copy(worked, tmp_path)
     with duckdb.connect(db) as store:
         store.execute("DELETE FROM first_stops WHERE setting = 'HALF()' AND n_found < n_needed")
-    report = read(db)
+    report = read(db, draw=False)
     assert "HALF" not in report.text("headline")
     assert report.table("leading_rules")["HALF ‡"]["Runs"] == "4"
 
@@ -138,7 +138,7 @@ def test_a_store_without_stops_still_shows_its_rankings(read, make_store):
 
 
 def test_the_yardstick_alone_recommends_nothing(read, make_store):
-    report = read(make_store([("a", "p", [2, 4])], "PERFECT(recall_target=0.975)"))
+    report = read(make_store([("a", "p", [2, 4])], "PERFECT(recall_target=0.975)"), draw=False)
     assert "cannot say which rule" in report.text("headline")
     assert report.page.input_value("#target") == "0.975"
 
@@ -148,7 +148,7 @@ def test_past_the_size_limit_reviews_leave_the_menu_but_still_count(
 ):
     limit = write_report(tmp_path / "whole.html", db=worked).stat().st_size - 2000
     monkeypatch.setattr(page, "MOST_BYTES", limit)
-    report = read(worked)
+    report = read(worked, draw=False)
     assert (tmp_path / "0.html").stat().st_size <= limit
     assert "1 of 3 reviews cannot be picked" in report.text("omitted")
     assert "1 of 3 reviews" in caplog.text
@@ -164,10 +164,10 @@ def test_the_page_compares_as_the_command_does(read, make_store, n_reviews):
         for protocol, reach in (("p", 55), ("p", 55), ("q", 90))
     ]
     db = make_store(orders[1:-1], "HALF", "HEURISTIC_FIX(run=10)")
-    report = read(db)
+    report = read(db, draw=False)
 
     def agrees(*names, **options):
-        shown = list(csv.DictReader(report.saved("comparison", "CSV")[1].splitlines()))
+        shown = list(csv.DictReader(report.offered("comparison", "CSV").splitlines()))
         fields = ("a", "b", "difference", "low", "high", "p_value", "n_reviews", "n_a_higher")
         expected = compare(*names, db=db, **options).select(fields).to_numpy()
         return np.array([[row[f] for f in fields] for row in shown], float) == approx(
@@ -183,17 +183,15 @@ def test_the_page_compares_as_the_command_does(read, make_store, n_reviews):
 
 
 def test_the_page_pairs_protocols_on_their_starts(read, variants):
-    report = read(variants)
+    report = read(variants, draw=False)
     assert report.page.input_value("#protocol") == "repke(initial=60)"
     report.pick(compare="two protocols")
     assert report.text("sides").count("Runs paired: 1.") == 2
 
 
 def test_the_page_and_the_folder_save_the_same_tables(read, worked, tmp_path):
-    report = read(worked, figures=tmp_path)
+    report = read(worked, figures=tmp_path, draw=False)
     report.pick(**{"pooled-targets": "every target"})
-    for summary in report.page.locator("summary").all():
-        summary.click()
     names = sorted(file.stem for file in tmp_path.glob("*.tex"))
     assert len(names) == report.page.locator("main table").count() == 8
 
@@ -202,9 +200,9 @@ def test_the_page_and_the_folder_save_the_same_tables(read, worked, tmp_path):
         return [[float(c) if re.fullmatch(r"[-\d.]+(e-\d+)?", c) else c for c in r] for r in rows]
 
     for name in names:
-        assert report.saved(name, "LaTeX")[1] == (tmp_path / f"{name}.tex").read_text("utf-8")
+        assert report.offered(name, "LaTeX") == (tmp_path / f"{name}.tex").read_text("utf-8")
         saved = (tmp_path / f"{name}.csv").read_text("utf-8")
-        assert values(report.saved(name, "CSV")[1]) == values(saved)
+        assert values(report.offered(name, "CSV")) == values(saved)
     report.pick(review="b", target="90%", listed="HALF")
     name, text = report.saved("settings", "CSV")
     assert name == "settings_good_b_3_runs_recall_target_90.csv"
@@ -214,7 +212,7 @@ def test_the_page_and_the_folder_save_the_same_tables(read, worked, tmp_path):
 
 
 def test_the_view_is_in_the_address_and_menus_keep_each_other(read, simulated):
-    report = read(simulated)
+    report = read(simulated, draw=False)
     report.pick(listed="HEURISTIC_FIX", rule="QUANT_CI")
     report.page.focus("#settings th button")
     for _ in range(2):

@@ -163,3 +163,38 @@ def test_many_rounds_are_joined_without_losing_a_change_of_model(simulated):
     drawn = views.of_trace(trace | {"rounds": rounds})["rounds"]
     assert drawn.height == 102
     assert drawn.filter(model="sgd").select("round", "n_seen", "n_next").rows() == [(206, 205, 206)]
+
+
+def test_a_setting_without_a_rival_is_not_called_the_best(make_store):
+    db = make_store([(name, "p", [1, 2]) for name in "abc"], "HALF")
+    stop("HEURISTIC_FIX(run=10)", datasets=["a", "b"], db=db)
+    headline = answer_of(db)["headline"]
+    assert "Only HALF can be ranked, so no rule is named the best" in headline
+    assert "saved the most" not in headline
+
+
+def test_a_tie_is_named(make_store):
+    db = make_store([("a", "p", [1, 2])], "HEURISTIC_FIX(run=10)", "HEURISTIC_FRAC(fraction=0.1)")
+    assert "HEURISTIC_FRAC(fraction=0.1) saved exactly as much." in answer_of(db)["caveats"]
+
+
+def test_a_run_that_nobody_stopped_does_not_make_cmhs_stops_a_rules_own(make_store):
+    db = make_store([(name, "p", [1, 2, 3]) for name in "ab"], "CALIBRATED", "CMH", "KNEE")
+    with duckdb.connect(db) as store:
+        store.execute(
+            "UPDATE first_stops SET n_stop = if(dataset = 'a' AND setting LIKE 'C%', 20, 100),"
+            " n_found = 3, fell_back = dataset = 'a' AND setting LIKE 'CALIBRATED%'"
+            " FROM traces WHERE traces.trace_id = first_stops.trace_id"
+        )
+    answer = answer_of(db)
+    assert "here, CMH saved the most work, 40%" in answer["headline"]
+    assert "Not ranked where CMH made all of the stops: CALIBRATED." in answer["caveats"]
+
+
+def test_captions_count_only_the_runs_that_have_stops(make_store):
+    db = make_store([(name, "p", [1, 2]) for name in "abc"])
+    stop("CMH", datasets=["a", "b"], db=db)
+    stop("CMH(recall_target=0.8)", db=db)
+    assert answer_of(db, 0.8)["selection"] == "p; 3 reviews; 3 runs"
+    assert answer_of(db)["selection"] == "p; 2 reviews; 2 runs"
+    assert "only 2 of the 3 runs" in answer_of(db)["doubts"][-1]

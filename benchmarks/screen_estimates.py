@@ -54,7 +54,7 @@ on these reviews, so the figures may be a little optimistic.
 
 {table}
 
-With `--method FORECAST`, the range is [FORECAST's own](../rules.md).
+With `--method FORECAST`, the range is [FORECAST's own](../forecast.md).
 """
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 STORE is the study's. What it and `.work` already hold is not simulated again.
 """
 
+import logging
 import os
 import sys
 from dataclasses import replace
@@ -41,7 +42,8 @@ PAGE = """
 The [manual](../calibrated.md) explains the rules. The shipped files were made from {n_orders}
 orders of {n_reviews} reviews: those of other systems without their priors, `repke` on the benchmark
 reviews, and the `live` screenings of [FORECAST's calibration](forecast.md). The target and the
-confidence are 95% unless stated. {weighting} *Ratio* is the rule's extra work over CMH's on the
+confidence are 95% unless stated.
+{weighting} *Ratio* is the rule's extra work over CMH's on the
 same orders; see the [metrics](../replay.md#metrics).
 
 ## Held out
@@ -151,4 +153,5 @@ def main(store: Path) -> None:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # the readers' notes on duplicates
     main(Path(sys.argv[1]) if sys.argv[1:] else WORK / "study.duckdb")

@@ -6,6 +6,7 @@ STORE is the study's. What it and `.work` already hold is not simulated again. I
 `embeddings`.
 """
 
+import logging
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -66,7 +67,8 @@ screenings of {n_reviews} reviews with at least 300 records and 10 includes. A r
 with the defaults of `live`, three with a start, a batch size and features drawn at random, and one
 such of a copy with part of its records dropped. One with over 5,000 records has the first three.
 
-The target and the confidence are 95% unless stated. {weighting} Known includes count for nothing.
+The target and the confidence are 95% unless stated.
+{weighting} Known includes count for nothing.
 *Ratio* is FORECAST's extra work over CMH's on the same screenings, with CMH asked after every
 record; see the [metrics](../replay.md#metrics).
 
@@ -76,6 +78,8 @@ A fifth of the reviews was drawn before any work and tested once, with a file ma
 The rule is asked at the end of each batch and after every 15 records.
 
 {held_out}
+
+With so few reviews, each one moves the share met by six points, and its interval is wide.
 
 ## Cross-validated
 
@@ -90,6 +94,9 @@ Extra work is never below zero. With the signed `additional_work` in its place, 
 whole reviews is {signed:.2f}. The tables below leave out the thinned copies.
 
 {by_group}
+
+A review falls in two bands if known includes take it across their edge. The reviews with vectors
+are larger than those with text, so the rows for features do not compare the features.
 
 {by_aim}
 
@@ -349,4 +356,5 @@ def main(store: Path) -> None:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # the readers' notes on duplicates
     main(Path(sys.argv[1]) if sys.argv[1:] else WORK / "study.duckdb")

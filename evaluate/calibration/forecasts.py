@@ -19,7 +19,7 @@ from ...stopping.learned.calibration import Aim
 from ...stopping.learned.calibration_files import FORMAT_WITH_FORECAST
 from ...stopping.learned.fallback import fallback_p_values, has_ground
 from ...stopping.learned.features import FOR_SHAPE
-from ...stopping.learned.includes_left import Forecaster, features_of
+from ...stopping.learned.includes_left import LOWEST_THRESHOLD, Forecaster, features_of
 from ...stopping.learned.limits import FEWEST_FOUND, Limits, Setups, can_estimate
 from ...stopping.learned.records_to_screen import PARTS, features_with
 from ...stopping.statistics.urns import rejects
@@ -33,8 +33,6 @@ _FOLDS = 8
 _EXAMPLES_AT = (np.arange(1, 49) / 49) ** 1.5
 # Examples from before this recall count for less, since no stop is decided there.
 _EARLY_RECALL, _EARLY_WEIGHT = 0.7, 0.1
-# So that a rule never stops where a miss is the likelier outcome, however easy its reviews were.
-_LOWEST_THRESHOLD = 0.0
 # A stop by CMH is rated just above this score. A threshold below it leaves CMH as it is, and a
 # higher one also asks more of CMH, which on random orders misses too often.
 _CMH_SCORE, _CMH_SCALE = 7.0, 0.2
@@ -64,7 +62,7 @@ def calibrate_forecast(
         entry = entries[str(target)] = {"thresholds": {}, "cmh_confidences": {}}
         for confidence in confidences:
             aim, level = (target, confidence), str(confidence)
-            conformal = ConformalThreshold(orders, peaks[aim], target, _LOWEST_THRESHOLD)
+            conformal = ConformalThreshold(orders, peaks[aim], target, LOWEST_THRESHOLD)
             stops[aim] = conformal.held_out_stops(confidence)
             # Rounded up, so that neither saving nor floating point can lower it.
             threshold = math.ceil(conformal.at(confidence) * 1e4 + 0.01) / 1e4

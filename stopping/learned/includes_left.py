@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, logit, nbdtrik
 
-from ..history import Floats, History, Ints, shared
+from ..history import Bools, Floats, History, Ints, shared
 from ..statistics.urns import fewest_missing
 from .features import Features, Weights, label_features, signal_features, weighted_sum
 from .limits import Limits
@@ -13,6 +13,10 @@ from .limits import Limits
 LOG_MEANS, LOG_SHAPES = (-20, 20), (-4, 5)
 # A miss by more than this much recall is a bad one, and must be so many times less likely.
 BAD_MISS, BAD_MISS_WEIGHT = 0.1, 80
+# A first run of includes can end long before the others begin, so there is no stop before this.
+FEWEST_SCREENED = 100
+# So that a rule never stops where a miss is the likelier outcome, however easy its reviews were.
+LOWEST_THRESHOLD = 0.0
 _TINY = 1e-12
 
 
@@ -70,9 +74,15 @@ class Forecaster:
         bad_recall = max(recall_target - BAD_MISS, recall_target / 2)
         bad_risk = left.chance_of_at_least(fewest_missing(history.n_found, bad_recall))
         log_odds = logit(left.chance_of_at_least(missing).clip(_TINY, 1 - _TINY))
-        return -np.maximum(
+        score = -np.maximum(
             log_odds + np.log(missing) / 4, np.log(BAD_MISS_WEIGHT * bad_risk + _TINY)
         )
+        return np.where(is_early(history), np.minimum(score, LOWEST_THRESHOLD), score)
+
+
+def is_early(history: History) -> Bools:
+    """Whether under `FEWEST_SCREENED` records are screened, and under a quarter of the review."""
+    return history.n_seen < min(FEWEST_SCREENED, history.n_total / 4)
 
 
 def at_constant_rate(history: History) -> IncludesLeft:

@@ -2,11 +2,11 @@ from typing import Annotated, cast
 
 import numpy as np
 
-from ..history import Floats, History, Ints, shared
+from ..history import Bools, Floats, History, Ints, shared
 from ..learned.calibration import Calibration
 from ..learned.calibration_files import SHIPPED, FittedFile
 from ..learned.fallback import fallback_p_values
-from ..learned.includes_left import Forecaster, at_constant_rate
+from ..learned.includes_left import Forecaster, at_constant_rate, is_early
 from ..learned.limits import can_estimate, hints_at_lift
 from ..parameters import RecallTarget
 from ..rule import Outcome, rule
@@ -87,7 +87,7 @@ def _left(history: History, calibration: str, confidence: float) -> Floats:
     left = forecaster.includes_left(history)
     rows = np.array([left.quantile(level) for level in (tail, 0.5, 1 - tail)])
     if_useless = np.maximum(rows[2], at_constant_rate(history).quantile(1 - tail))
-    rows[2] = np.where(hints_at_lift(history), rows[2], if_useless)
+    rows[2] = np.where(_could_be_useless(history), if_useless, rows[2])
     rows[:, ~can_estimate(forecaster.fallback(history))] = np.nan
     rows[:, history.n_seen == history.n_total] = 0
     return rows
@@ -100,8 +100,12 @@ def _to_screen(history: History, calibration: str, target: float, confidence: fl
         return np.full((3, len(history.n_seen)), np.nan)
     shortfall = cast(float, known.thresholds[aim]) - forecaster.score(history, target)
     rows = known.records_to_screen[aim].predict(history, shortfall)
-    rows[2] = np.where(hints_at_lift(history), rows[2], history.n_total - history.n_seen)
+    rows[2] = np.where(_could_be_useless(history), history.n_total - history.n_seen, rows[2])
     return np.where(can_estimate(forecaster.fallback(history)), rows, np.nan)
+
+
+def _could_be_useless(history: History) -> Bools:
+    return is_early(history) | ~hints_at_lift(history)
 
 
 def _named(name: str, rows: Floats) -> dict[str, Floats]:

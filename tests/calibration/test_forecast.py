@@ -104,6 +104,12 @@ def test_outside_the_limits_cmh_decides_and_says_so(reason, n_total, changes, pa
     assert np.isnan(own.evidence["left"]).all() != (reason == Fallback.AIM)
 
 
+def test_the_end_of_a_first_run_of_includes_is_no_stop_even_at_the_lowest_aim():
+    labels = [1] * 14 + [0] * 200
+    aim = {"recall_target": 0.8, "confidence": 0.8}
+    assert [decide(labels[:n], **aim).stop for n in (40, 99, 200)] == [False, False, True]
+
+
 def test_with_few_includes_or_no_rounds_cmh_decides():
     assert decide([1] * 5 + [0] * 900).fallback == Fallback.INCLUDES
     assert decide(signals=[]).fallback == Fallback.SIGNALS

@@ -79,7 +79,8 @@ The rule is asked at the end of each batch and after every 15 records.
 
 {held_out}
 
-With so few reviews, each one moves the share met by six points, and its interval is wide.
+With so few reviews, each one moves the share met by six points, and its interval is wide. The ban
+on stops in the first 100 records came after this test, and changes none of these stops.
 
 ## Cross-validated
 

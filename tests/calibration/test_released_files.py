@@ -47,7 +47,7 @@ def test_a_setting_of_a_former_shipped_file_is_read_but_never_run_with_todays(te
 
 
 def test_stops_under_a_former_shipped_file_are_still_reported(orders, write_orders, db, tmp_path):
-    add_traces(read_orders(write_orders(orders[:2])), db=db)
+    add_traces(read_orders(write_orders(orders[:4:2])), db=db)
     study = Study(db)
     study.stop("CALIBRATED", jobs=1)
     today = calibrated.setting().params["calibration"]

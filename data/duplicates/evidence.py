@@ -16,6 +16,10 @@ _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii"
 _SPELLED = {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "six": "6"}
 _NUMERALS = _ROMAN | _SPELLED
 _DIGITS = re.compile(r"\d+")
+_SHORTEST_SUMMARY = 20
+_NO_ABSTRACT = re.compile(r"(?i)abstract|available|summary|copyright|©")
+_LIGATURE = re.compile("[ao]e")
+_NEGATIONS = {"non", "not", "no", "without", "nicht", "не", "без", "非", "无", "不", "未"}
 _SMALL_WORDS = {"a", "an", "the", "and", "of", "in", "on", "for", "to", "s"}
 
 
@@ -70,6 +74,10 @@ def _is_respelling(a: list[str], b: list[str]) -> bool:
         return False
     if min(len(one), len(other)) < 5:  # one letter tells Iran from Iraq, and cats from rats
         return len(one) > 2 and one.removesuffix("s") == other.removesuffix("s")
+    # Opposites differ at their start: typical and atypical, micro and macro.
+    starts = {_LIGATURE.sub("e", text)[:2] for text in (one, other)}
+    if len(starts) > 1:
+        return False
     is_spaced = max(map(len, a + b)) > 1
     return is_spaced and OSA.distance(one, other) <= max(len(a), len(b))
 
@@ -95,13 +103,25 @@ def are_parts(a: Reference, b: Reference) -> bool:
     return False
 
 
+def are_opposites(a: Reference, b: Reference) -> bool:
+    """Whether one title only adds a word such as "non" somewhere."""
+    changes = _changes(a.words, b.words)
+    return any(len(one + other) == 1 and {*one, *other} <= _NEGATIONS for one, other in changes)
+
+
 def _marks(words: list[str]) -> list[str]:
     return re.findall(r"\d+|\b[a-e]\b", " ".join(words))
 
 
 def n_shared_words(a: Reference, b: Reference) -> int:
-    """The number of telling words that both titles have, however they are spaced."""
-    return n_telling(set(a.words) if a.letters == b.letters else {*a.words} & {*b.words})
+    """The number of telling words that both titles have, however they are spaced.
+
+    A regular column may have the journal's name in its title, which tells nothing.
+    """
+    shared = set(a.words) if a.letters == b.letters else {*a.words} & {*b.words}
+    if a.journal_words and " ".join(a.journal_words) in a.title and "editor" in a.title:
+        shared -= set(a.journal_words)
+    return n_telling(shared)
 
 
 def equal(a: str, b: str) -> Agreement:
@@ -120,6 +140,12 @@ def authors(a: Reference, b: Reference) -> Agreement:
         return True
     in_other_scripts = min(a.names[0].words).isascii() != min(b.names[0].words).isascii()
     return None if in_other_scripts or a.is_by_a_group != b.is_by_a_group else False
+
+
+def is_one_team(a: Reference, b: Reference) -> bool:
+    """Whether both name the very same authors, in the same order."""
+    is_alike = (_is_among(one, [other]) for one, other in zip(a.names, b.names, strict=True))
+    return len(a.names) == len(b.names) and all(is_alike)
 
 
 def _is_among(name: Name, names: list[Name]) -> bool:
@@ -189,6 +215,14 @@ def pages(a: Reference, b: Reference) -> Agreement:
     return None if from_one or overlap or numbered or _are_shifted(a, b) else False
 
 
+def follow_each_other(a: Reference, b: Reference) -> bool:
+    """Whether one starts where the other has ended, as the parts of a paper do."""
+    if not (a.page_range and b.page_range and a.is_long and b.is_long):
+        return False
+    (_, end), (start, _) = sorted((a.page_range, b.page_range))
+    return start == end + 1
+
+
 def _are_shifted(a: Reference, b: Reference) -> bool:
     """Whether a faulty import has made one's volume its issue, and its issue its page."""
     if a.volume:
@@ -207,3 +241,12 @@ def abstracts(a: Reference, b: Reference) -> Agreement:
     if shared >= 0.9:
         return True
     return False if shared < 0.7 else None
+
+
+def is_one_text(a: Reference, b: Reference) -> bool:
+    """Whether the abstracts are the same word for word, though one may be cut short."""
+    one, other = a.abstract_words, b.abstract_words
+    if one and other:
+        return len(one & other) >= 0.97 * min(len(one), len(other))
+    is_placeholder = len(a.abstract) < _SHORTEST_SUMMARY or _NO_ABSTRACT.search(a.abstract)
+    return a.abstract == b.abstract and not is_placeholder

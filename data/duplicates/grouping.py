@@ -40,10 +40,13 @@ class Groups:
                 self.first[row] = low
 
 
-def find_groups(records: pl.DataFrame, n_fixed: int = 0) -> tuple[Groups, list[Doubt]]:
+def find_groups(
+    records: pl.DataFrame, n_fixed: int = 0, join_likely: bool = False
+) -> tuple[Groups, list[Doubt]]:
     """Group the records of each study, and list the pairs of groups that may be one.
 
-    The first `n_fixed` records never join each other.
+    The first `n_fixed` records never join each other. Likely pairs are doubts, unless nothing is
+    lost by joining them and the caller says so with `join_likely`.
     """
     records = comparable(records)
     pairs = sorted(pair for pair in candidate_pairs(records) if pair[1] >= n_fixed)
@@ -63,7 +66,7 @@ def find_groups(records: pl.DataFrame, n_fixed: int = 0) -> tuple[Groups, list[D
         answer, reason, *_ = judgement(a, b)
         if answer == "different" or groups.first[a] == groups.first[b]:
             continue
-        if answer == "doubtful":
+        if answer == "doubtful" or (answer == "likely" and not join_likely):
             doubts.append(Doubt(a, b, reason))
         elif max(groups.first[a], groups.first[b]) >= n_fixed:
             across = product(groups.members(a)[:_CHECKED], groups.members(b)[:_CHECKED])

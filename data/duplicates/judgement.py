@@ -2,6 +2,7 @@
 
 A false merge loses a study, and a missed duplicate costs a minute of reading. So records are the
 same only if their fields say so and none speaks clearly against it. Any other likeness is a doubt.
+Between these lie the likely pairs, which count as one study but are never merged.
 """
 
 from typing import Literal, NamedTuple
@@ -22,7 +23,7 @@ _DISTINCTIVE_WORDS = 5
 class Judgement(NamedTuple):
     """`support` counts the fields that agree. If `contradicted`, a field forbids merging."""
 
-    answer: Literal["same", "doubtful", "different"]
+    answer: Literal["same", "likely", "doubtful", "different"]
     reason: str = ""
     support: int = 0
     contradicted: bool = False
@@ -118,10 +119,12 @@ class _Comparison:
         may_be_a_slip = self.same_article_pages and "part" not in a.words
         if is_alike and not may_be_a_slip and evidence.are_parts(a, b):
             return "different numbers in the titles"
+        if is_alike and not self.same_article_pages and evidence.are_opposites(a, b):
+            return "one title has a negation"
         if self.doi and self.is_telling and has_same_title:
             return None
-        is_one_team = self.authors and self.journal and self.titles >= Titles.EXTENDED
-        if self.abstract is False and not (is_one_team or (self.same_place and has_same_title)):
+        is_one_source = self.authors and self.journal and self.titles >= Titles.EXTENDED
+        if self.abstract is False and not (is_one_source or (self.same_place and has_same_title)):
             return "different abstracts"
         if self.authors is False and not (self.same_article_pages and self.is_telling):
             return "different authors"
@@ -132,10 +135,7 @@ class _Comparison:
         if self.same_place:
             return None
         if self.year is False:
-            # A paper goes online in one year, and often into an issue in the next.
-            is_placed = [bool(each.volume or each.pages) for each in (a, b)]
-            is_early = self.journal and is_placed[0] != is_placed[1]
-            if self.years_apart > 1 or not (is_early or self.volume or self.doi):
+            if self.years_apart > 1 or not (self._is_early() or self.volume or self.doi):
                 return "different years"
             if self.issue is False:
                 return "different years"
@@ -155,6 +155,8 @@ class _Comparison:
         """A team does not publish one title twice in a volume, except as an abstract or notice."""
         agreeing = (self.is_distinctive, self.authors, self.same_volume)
         if self.titles < Titles.RESPELLED or not all(agreeing):
+            return False
+        if self.abstract is False or evidence.follow_each_other(self.a, self.b):
             return False
         return self.issue or self.a.is_long == self.b.is_long
 
@@ -184,6 +186,35 @@ class _Comparison:
             case Titles.SIMILAR | Titles.DIFFERENT:  # reworded or translated
                 return bool(self.authors) and a.notices == b.notices and self._is_one_article()
 
+    def is_confirmed(self) -> bool:
+        """Whether more than the title and the authors agree.
+
+        A team often gives a talk, writes a paper and has it reprinted, all under one title.
+        """
+        a, b = self.a, self.b
+        if any((self.pmid, self.openalex, self.doi, self.same_place)):
+            return True
+        has_same_title = self.titles >= Titles.RESPELLED
+        if has_same_title and (
+            evidence.equal(a.given_id, b.given_id) or evidence.is_one_text(a, b)
+        ):
+            return True
+        if self.abstract:
+            return bool(self.journal or (self.authors and self.year))
+        if self.abstract is False or not self.authors:
+            return self.same_volume
+        if self.year and self.titles == Titles.EQUAL and not (a.journal and b.journal):
+            return evidence.is_one_team(a, b)
+        if not (a.volume or a.pages or b.volume or b.pages):
+            return bool(has_same_title and self.journal and self.year)
+        # One of them says where it was printed, and the other does not say otherwise.
+        return any((self.journal, self.volume, self.pages, self.year and a.journal and b.journal))
+
+    def _is_early(self) -> bool:
+        """A paper goes online in one year, and often into an issue in the next."""
+        is_placed = [bool(each.volume or each.pages) for each in (self.a, self.b)]
+        return bool(self.journal) and is_placed[0] != is_placed[1]
+
     def _is_one_article(self) -> bool:
         """Whether the pages or the DOI that both have belong to one work.
 
@@ -206,7 +237,10 @@ def judge(a: Reference, b: Reference) -> Judgement:
     comparison = _Comparison(a, b)
     likeness, contradiction = comparison.likeness(), comparison.contradiction()
     if likeness and not contradiction and comparison.is_enough():
-        return Judgement("same", likeness, comparison.support)
+        if comparison.is_confirmed():
+            return Judgement("same", likeness, comparison.support)
+        reason = f"{likeness}, but no DOI, abstract or place of publication confirms it"
+        return Judgement("likely", reason, comparison.support)
     has_other_title = comparison.titles in (Titles.DIFFERENT, Titles.SIMILAR)
     contradicted = bool(contradiction) or (has_other_title and not comparison.same_place)
     if likeness is None:

@@ -34,7 +34,10 @@ class Deduplicated:
 
 def deduplicate(searches: pl.DataFrame, pool: pl.DataFrame | None = None) -> Deduplicated:
     """Merge the records of `read_searches`, and drop those in `pool`, which stays as it is."""
-    everything = searches if pool is None else pl.concat([pool, searches], how="diagonal_relaxed")
+    everything = searches
+    if pool is not None:
+        known = pool.with_columns(given_id="record_id")
+        everything = pl.concat([known, searches], how="diagonal_relaxed")
     n_fixed = everything.height - searches.height
     groups, doubts = find_groups(everything.select(FIELDS), n_fixed)
     first = pl.Series(groups.first, dtype=pl.UInt32)
@@ -47,7 +50,7 @@ def deduplicate(searches: pl.DataFrame, pool: pl.DataFrame | None = None) -> Ded
     )
     is_kept = pl.col("row") == pl.col("first")
     return Deduplicated(
-        records=_merged(new).select(searches.columns),
+        records=_merged(new).select(searches.columns).drop("given_id"),
         groups=searched.select("record_id", "source", "group"),
         doubtful=_side_by_side(doubts, kept),
         counts=searched.group_by("source", maintain_order=True).agg(

@@ -11,6 +11,8 @@ _REMARKS = (
     r"(?:[\s.]*(?:\[(?:\d+ refs?|(?:article )?(?:in )?[a-z]+|see comments?"
     r"|author'?s transl)\]|\((?:(?:structured|provisional) abstract|author'?s transl)\)))+[\s.]*$"
 )
+# These are no such remarks: they say that the record is another publication.
+_BRACKETED_NOTICE = r"\[(erratum|corrigendum|correction|retraction|reply|response|protocol)\]"
 _LATER_NOTICE = (
     r"\[(?:published )?(?:erratum|correction|retraction|reprint|republished)(?: appears)? in .*"
 )
@@ -44,6 +46,7 @@ def folded(texts: pl.Series) -> pl.Series:
 def _without_markup(titles: pl.Series) -> pl.Series:
     texts = pl.Series([html.unescape(html.unescape(title)) for title in titles], dtype=pl.String)
     texts = folded(texts).str.replace_all(f"{_TAG}|{_LATEX}|[{{}}]", "")
+    texts = texts.str.replace(_BRACKETED_NOTICE, " $1")
     shorter = texts.str.replace(_LATER_NOTICE, "").str.replace(_REMARKS, "")
     texts = shorter.zip_with(shorter != "", texts)
     return texts.str.replace_all("&", " and ").str.replace_all(f"({UNSPACED})", " $1 ")

@@ -26,9 +26,9 @@ _GENERIC_WORDS = _FUNCTION_WORDS | _words(
     congress contents correction correspondence corrigendum cover current discussion editor
     editorial editors erratum foreword front guest highlights index information international
     introduction issue journal letter letters literature matter meeting message minitrack news no
-    not note notes oral paper papers poster preface presentations proceedings reply report research
-    response review reviewers reviews s section session special summary symposium systematic table
-    this title unknown untitled volume workshop"""
+    not note notes oral paper papers poster preface presentations proceedings remarks reply
+    report research response review reviewers reviews s section session special summary symposium
+    systematic table this title unknown untitled volume workshop"""
 )
 # These repeat the title of a paper, but are other publications.
 _NOTICES = {
@@ -37,7 +37,7 @@ _NOTICES = {
     r"|^(?:author |publisher )?corrections?\b|\bcorrection$|\b(?:19|20)\d\d(?: \d+){3,4}$",
     "retraction": r"^(?:notice of )?retraction\b|^expression of concern|\bretraction of\b",
     "reply": r"\b(?:reply|replies|rejoinder|erwiderung|responds?)\b"
-    r"|^(?:authors? (?:s )?|in )?response\b|\bresponse$",
+    r"|^(?:authors? (?:s )?|in )?response\b|\bresponse$|\ba response to\b",
     "comment": r"^re\b|\bcomment(?:s|ary)?\b|^(?:letter|discussion|editorial)\b"
     r"|\b(?:letter|discussion|editorial)$",
     "continuation": r"\bpart (?:[2-9]|ii|iii|iv|two|three|four)\b",
@@ -60,6 +60,7 @@ _NO_PAGE = re.compile(
 _ARTICLE_NUMBER = re.compile(r"[a-r]{1,2}\d{3,}|\d{5,}")
 _GROUP_NAME = re.compile(r"\b(?:group|investigators|collaborat|consortium|committee|trial|society)")
 
+_COPYRIGHT = re.compile(r"(?:copyright (?:©|â©|\(c\)|\d)|©|\(psycinfo database record).{,250}$")
 _NO_PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _WORDS_OF_AN_ABSTRACT = 20
 _PAGES_OF_AN_ARTICLE = 3
@@ -68,7 +69,7 @@ _LONGEST_WORD = 15
 _ESCAPES = {f"%{ord(mark):x}": mark for mark in "()<>[]:;/#+"}
 
 _AS_GIVEN = ("abstract", "doi", "pmid", "openalex_id", "year", "volume", "issue", "pages", "type")
-FIELDS = ("title", "authors", "journal", *_AS_GIVEN)
+FIELDS = ("title", "authors", "journal", *_AS_GIVEN, "given_id")
 
 
 def comparable(records: pl.DataFrame) -> pl.DataFrame:
@@ -108,6 +109,7 @@ class Reference:
     issue: str
     pages: str
     type: str
+    given_id: str
 
     @cached_property
     def letters(self) -> str:
@@ -186,7 +188,9 @@ class Reference:
     @cached_property
     def abstract_words(self) -> set[str]:
         """Empty for a text too short to be an abstract, such as "No abstract available"."""
-        text = self.abstract.lower().encode().translate(_NO_PUNCTUATION).decode()
+        text = (
+            _COPYRIGHT.sub("", self.abstract.lower()).encode().translate(_NO_PUNCTUATION).decode()
+        )
         words = text.split()
         if len(text) > _LONGEST_WORD * len(words):  # a script without spaces
             words = [first + second for first, second in pairwise(text)]

@@ -24,7 +24,7 @@ BIBLIOGRAPHIC = (
     "title", "abstract", "authors", "year", "journal", "volume", "issue", "pages", "doi", "pmid",
     "openalex_id", "url", "keywords", "type",
 )  # fmt: skip
-COLUMNS = ("record_id", "source", *BIBLIOGRAPHIC, "decision", "fields")
+COLUMNS = ("record_id", "given_id", "source", *BIBLIOGRAPHIC, "decision", "fields")
 
 _READ = ("given_id", "title", "abstract", "doi", "pmid", "openalex_id")
 # Screening tools name their users by e-mail address, which is not ours to pass on.
@@ -37,7 +37,7 @@ def read_searches(
     """A row for each record, in the files' order, with the text columns of `COLUMNS`.
 
     `source` is the file's name, `decision` what the file says of the record, and `fields` all of
-    its original fields as a JSON object. `record_id` is the file's own identifier unless that is
+    its original fields as a JSON object. `record_id` is the file's own `given_id` unless that is
     missing, repeated or among `taken_ids`; then it is the source and the row, as in `scopus-17`.
     """
     files, options = [Path(path) for path in paths], options or ReadOptions()

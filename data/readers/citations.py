@@ -59,7 +59,9 @@ def read_citations(table: pl.DataFrame) -> pl.DataFrame:
     pages = pl.col("pages").str.strip_chars_end("- ").str.replace(r"\s*[-‐–—]+\s*", "-")
     last_page = pl.when(~pages.str.contains("-", literal=True)).then("last_page")
     authors = pl.col("authors").str.replace_all("\n", "; ", literal=True)
-    is_bibtex = ~authors.str.contains(";", literal=True)
+    # BibTeX puts "and" between names, but elsewhere it may be in one: Food and Drug Administration.
+    is_list = authors.str.contains(",", literal=True) | columns.has(table, "entrytype")
+    is_bibtex = is_list & ~authors.str.contains(";", literal=True)
     citations = found.with_columns(
         pl.col("year").str.extract(r"(?:^|\D)(1[5-9]\d\d|2[01]\d\d)"),
         pl.col("keywords", "type").str.replace_all("\n", "; ", literal=True),

@@ -17,7 +17,7 @@ def study_numbers(
     from .citations import read_citations
 
     cited = records if table is None or not table.width else records.hstack(read_citations(table))
-    groups, doubts = find_groups(cited)
+    groups, doubts = find_groups(cited, join_likely=True)
     links = [doubt[:2] for doubt in doubts] if with_doubtful else []
     # The file itself says that these rows are one record.
     rows = records.select("group", "given_id", pl.col("title").str.to_lowercase()).with_row_index()

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from os import PathLike
 from pathlib import Path
 
 LISTS = {"includes": "include", "excludes": "exclude", "maybes": "maybe", "unscreened": None}
@@ -40,6 +41,12 @@ class ReadOptions:
     maybes: Sequence[Path] = ()
     unscreened: Sequence[Path] = ()
     ignored_columns: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        # A lone text is a sequence too, and would be taken letter by letter.
+        for each in fields(self):
+            if each.default == () and isinstance(value := getattr(self, each.name), str | PathLike):
+                object.__setattr__(self, each.name, (value,))
 
     @property
     def named_columns(self) -> list[str]:

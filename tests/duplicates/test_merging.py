@@ -58,20 +58,24 @@ def test_a_pool_stays_as_it_is(files):
 def test_the_clean_file_reads_back_with_its_original_fields(files, tmp_path, name):
     result = deduplicate_files(files, tmp_path / name)
     again = read_searches([tmp_path / name])
-    usual = pl.exclude("source", "fields", "type")
+    usual = pl.exclude("given_id", "source", "fields", "type")
     assert again.select(usual).equals(result.records.select(usual))
     fields = [json.loads(text) for text in again["fields"]]
     assert (fields[0]["C1"], fields[2]["colrev_status"]) == ("shelf 9", "md_processed")
 
 
 def test_a_duplicates_abstract_replaces_a_placeholder(files, tmp_path):
-    files[1].write_text(f"title,abstract\n{OTTERS},We counted.\n")
+    files[1].write_text(
+        f"title,volume,year,journal,abstract\n{OTTERS},4,2020,River Notes,We counted.\n"
+    )
     deduplicate_files(files, tmp_path / "clean.ris")
     assert read_records(tmp_path / "clean.ris").frame["abstract"][0] == "We counted."
 
 
 def test_an_include_survives_its_duplicates(tmp_path, caplog):
-    (tmp_path / "a.csv").write_text(f"title,year,label\n{OTTERS},2020,0\n{OTTERS},,1\nMoths,,0\n")
+    (tmp_path / "a.csv").write_text(
+        f"title,doi,year,label\n{OTTERS},10.5555/o,2020,0\n{OTTERS},10.5555/o,,1\nMoths,,,0\n"
+    )
     result = deduplicate_files([tmp_path / "a.csv"], tmp_path / "clean.ris")
     assert result.records["decision"].to_list() == ["conflict", "exclude"]
     assert read_records(tmp_path / "clean.ris").frame["decision"].to_list() == [
@@ -118,3 +122,10 @@ def test_the_command_lists_doubts_and_keeps_both(tar, files, tmp_path):
         ("z", "a.ris", "z", "1"),
         ("1", "b.csv", "1", "z"),
     ]
+
+
+def test_an_organisation_is_one_author(tmp_path):
+    (tmp_path / "a.ris").write_text(
+        "TY  - RPRT\nTI  - Otters\nAU  - Fish and Game Office\nER  - \n"
+    )
+    assert read_searches([tmp_path / "a.ris"])["authors"][0] == "Fish and Game Office"

@@ -20,8 +20,8 @@ ABSTRACT = " ".join(f"word{n}" for n in range(40))
 OTHER_ABSTRACT = " ".join(f"term{n}" for n in range(40))
 
 
-def grouped(*changes):
-    groups, doubts = find_groups(pl.DataFrame([PAPER | change for change in changes]))
+def grouped(*changes, **options):
+    groups, doubts = find_groups(pl.DataFrame([PAPER | change for change in changes]), **options)
     return groups.first, doubts
 
 
@@ -42,7 +42,8 @@ def grouped(*changes):
         {"pages": "1243-1250"},
         {"pages": "1-8"},
         {"year": "2018", **UNPLACED},
-        BARE | {"title": TITLE},
+        {"journal": None, **UNPLACED},
+        {"title": "Grazing pressure and haether cover on upland moors"},
     ],
 )
 def test_databases_differences_are_forgiven(change):
@@ -54,6 +55,13 @@ def test_databases_differences_are_forgiven(change):
     [
         ({}, {"title": f"Erratum: {TITLE}", **UNPLACED}),
         ({}, {"title": f"{TITLE} (vol 12, pg 1234, 2019)", "issue": "5", "pages": "1500"}),
+        ({}, {"title": f"{TITLE} [Reply]", "pages": "1300"}),
+        ({}, {"pages": "1242-1250"}),
+        ({"abstract": ABSTRACT}, {"abstract": OTHER_ABSTRACT, "pages": "1300-1309"}),
+        ({"title": f"{TITLE} by microfauna"}, {"title": f"{TITLE} by macrofauna", "pages": "7-15"}),
+        [{"title": f"{TITLE} with {kind}native sheep", "pages": "S4"} for kind in ("", "non-")],
+        [{"title": f"{kind}小细胞肺癌患者的生存分析", "pages": "S4"} for kind in ("", "非")],
+        ({"title": "Upland Moor Times editor", "journal": "Upland Moor Times"} | UNPLACED,) * 2,
         ({}, {"type": "Erratum", **UNPLACED}),
         ({}, {"title": f"{TITLE}: study protocol", **UNPLACED}),
         ({}, {"title": f"{TITLE}: two-year follow-up", **UNPLACED}),
@@ -95,12 +103,36 @@ def test_other_publications_are_kept(one, other):
     ],
 )
 def test_titles_match_in_any_script(one, other):
-    assert grouped(BARE | {"title": one}, BARE | {"title": other})[0] == [0, 0]
+    assert grouped(BARE | {"title": one}, BARE | {"title": other}, join_likely=True)[0] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({}, BARE | {"title": TITLE}),
+        (BARE | {"title": TITLE},) * 2,
+        (UNPLACED, {"title": f"{TITLE}: a survey of forty farms", **UNPLACED}),
+        [UNPLACED | {"journal": None, "authors": names} for names in ("Ames B", "Ames B; Cole D")],
+        [BARE | {"title": TITLE + end, "abstract": ABSTRACT} for end in ("", ". Field technique")],
+        (BARE | {"title": TITLE, "abstract": "No abstract is available."},) * 2,
+    ],
+)
+def test_a_title_that_nothing_confirms_counts_once_but_is_not_merged(one, other):
+    first, doubts = grouped(one, other)
+    assert (first, len(doubts)) == ([0, 1], 1)
+    assert grouped(one, other, join_likely=True)[0] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    "shared", [{"abstract": ABSTRACT}, {"abstract": "We counted the heather."}, {"given_id": "7"}]
+)
+def test_an_abstract_or_an_identifier_confirms_a_title(shared):
+    assert grouped(*[BARE | {"title": TITLE} | shared] * 2)[0] == [0, 0]
 
 
 def test_a_sparse_record_does_not_tie_two_publications_together():
     meeting = {"year": "2018", "volume": "11", "pages": "S45"}
-    first, doubts = grouped(BARE | {"title": TITLE}, {}, meeting)
+    first, doubts = grouped(BARE | {"title": TITLE}, {}, meeting, join_likely=True)
     assert first == [0, 0, 2]
     assert [doubt[:2] for doubt in doubts] == [(0, 2)]
 
@@ -126,14 +158,21 @@ def test_no_text_gives_a_traceback(changes):
     assert len(grouped({"abstract": ""}, *changes)[0]) == len(changes) + 1
 
 
-def test_real_searches(shared):
+@pytest.mark.parametrize(
+    ("left_out", "least_found", "most_false"),
+    [([], 0.97, 0), (["volume", "issue", "pages"], 0.9, 2)],
+)
+def test_real_searches(shared, left_out, least_found, most_false):
     n_duplicates = n_found = n_false = 0
     for truth in (shared / "data/duplicates").glob("*.truth.csv"):
-        groups = deduplicate(read_searches([str(truth).replace(".truth", "")])).groups
+        searches = read_searches([str(truth).replace(".truth", "")])
+        groups = deduplicate(
+            searches.with_columns(pl.lit(None, pl.String).alias(name) for name in left_out)
+        ).groups
         both = groups.join(pl.read_csv(truth), left_on="record_id", right_on="ID")
         n_parts = both.n_unique(["group", "study"])
         n_duplicates += both.height - both["study"].n_unique()
         n_found += both.height - n_parts
         n_false += n_parts - both["group"].n_unique()
-    assert n_found / n_duplicates >= 0.97
-    assert n_false == 0
+    assert n_found / n_duplicates >= least_found
+    assert n_false <= most_false

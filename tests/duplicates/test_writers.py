@@ -72,7 +72,7 @@ def test_real_exports_come_back_as_they_went(shared, tmp_path, suffix):
     searches = read_searches([file for file in files if file.name not in without_titles])
     write_table(searches.drop("decision"), tmp_path / f"all{suffix}")
     again = read_searches([tmp_path / f"all{suffix}"], ReadOptions(id_column="record_id"))
-    usual = pl.exclude("source", "fields", "type", "decision", "keywords")
+    usual = pl.exclude("given_id", "source", "fields", "type", "decision", "keywords")
     words = usual.str.replace_all(r"\W", "")
     assert again.select(words).rows() == searches.select(words).rows()
     for before, after in zip(searches["fields"], again["fields"], strict=True):

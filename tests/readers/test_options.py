@@ -39,8 +39,8 @@ def test_the_row_with_a_named_column_is_the_header(read):
 def test_conflicts_and_maybes_can_be_settled_as_the_message_says(write):
     path = write("title,A,B\na,1,0\nb,unsure,1\nc,0,0\n")
     with pytest.raises(InputError, match="--include-code maybe --include-code conflict"):
-        read_review(path, ReadOptions(label_columns="AB"))
-    options = ReadOptions(label_columns="AB", include_codes=["maybe", "conflict"])
+        read_review(path, ReadOptions(label_columns=["A", "B"]))
+    options = ReadOptions(label_columns=["A", "B"], include_codes=["maybe", "conflict"])
     assert read_review(path, options).records["label"].to_list() == [1, 1, 0]
 
 
@@ -94,3 +94,9 @@ def test_an_error_cell_is_not_unscreened(tmp_path, error):
         read_records(path)
     records = read_records(path, ReadOptions(unscreened_codes=[error]))
     assert records.frame.select("title", "decision").rows() == [(None, IN), ("b", None)]
+
+
+def test_a_lone_text_is_one_value(read):
+    assert decisions(read("title,call\na,keep\n", label_columns="call", include_codes="keep")) == [
+        IN
+    ]

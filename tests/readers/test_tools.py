@@ -81,7 +81,11 @@ def test_a_status_of_accepted_and_rejected(read, key):
     [
         ("title,label,duplicate\na,1,0\na,,1\nb,,1\nb,,1\n", {}, "abb"),
         ("title,label,duplicate\na,,no\na,1,yes\n", {}, "aa"),
-        ("title,A,B\na,duplicate,no\nb,duplicate,yes\nc,,dup\n", {"label_columns": "AB"}, "b"),
+        (
+            "title,A,B\na,duplicate,no\nb,duplicate,yes\nc,,dup\n",
+            {"label_columns": ["A", "B"]},
+            "b",
+        ),
         ("title,label,duplicate\na,1,0\na,,1\n", {"ignored_columns": ["duplicate"]}, "aa"),
     ],
 )

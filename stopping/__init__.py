@@ -74,7 +74,7 @@ def __dir__() -> list[str]:
     return [*__all__, *(module.name for module in iter_modules(rules.__path__))]
 
 
-def __getattr__(name: str) -> Rule:
+def _load(name: str) -> Rule:
     """Load a rule on first use, so that one rule does not pay for the imports of all."""
     # Python asks here before it imports a submodule.
     if name.startswith("_") or find_spec(f"{__name__}.{name}"):
@@ -84,3 +84,7 @@ def __getattr__(name: str) -> Rule:
     except RuleError as error:
         raise AttributeError(str(error)) from None
     return globals()[name]
+
+
+if not TYPE_CHECKING:  # else editors would accept any name
+    __getattr__ = _load

@@ -21,6 +21,7 @@ Ground = Literal["certain", "lift", "bound"]
 MOST_WRONG_STOPS = 0.05
 MOST_UNMARKED_PRIORS = 50
 _FEWEST_FOR_LIFT = 10
+_FEWEST_TO_LEAN_ON = 20
 
 
 class Beginning(NamedTuple):
@@ -63,7 +64,7 @@ def _beginnings(screening: ScreeningSoFar) -> list[Beginning]:
     """Unmarked priors are an unbroken run of includes, or are mixed with as many known excludes.
 
     A mixed opening is also what a good ranking gives, so its includes still count as found, and it
-    is passed over if too few includes follow it to show lift, or to give the rule many chances.
+    is passed over if too few includes follow it to show lift. See `is_too_close`.
     """
     skipped, n_found = screening.added_after, screening.n_included
     beginnings = [Beginning(skipped, n_found)]
@@ -75,11 +76,30 @@ def _beginnings(screening: ScreeningSoFar) -> list[Beginning]:
         if count <= n_unbroken:
             n_known = np.count_nonzero(screening.marks[skipped : skipped + count] == INCLUDE)
             beginnings.append(Beginning(skipped + count, n_found - int(n_known)))
-        elif len(positions) - count >= _FEWEST_FOR_LIFT:
-            end = int(positions[count - 1])
-            if end <= max(2 * count, screening.n_tied_first - skipped):
-                beginnings.append(Beginning(skipped + end, n_found))
+        elif len(positions) - count >= _FEWEST_FOR_LIFT and _may_be_priors(screening, count):
+            beginnings.append(Beginning(skipped + int(positions[count - 1]), n_found))
     return list(dict.fromkeys(beginnings))
+
+
+def _may_be_priors(screening: ScreeningSoFar, count: int) -> bool:
+    """Whether the first so many includes are at least half of the records up to them, or tie."""
+    skipped = screening.added_after
+    end = screening.suspects_after(skipped)[count - 1]
+    return bool(end <= max(2 * count, screening.n_tied_first - skipped))
+
+
+def is_too_close(screening: ScreeningSoFar, p_value: float, confidence: float) -> bool:
+    """Whether CMH's consent is too narrow for a screening whose includes may nearly all be priors.
+
+    Too few follow the opening to show lift. If they come in random order, CMH's repeated looks were
+    measured to multiply its risk by up to 2.6, so it gets a quarter of the risk.
+    """
+    if screening.priors_are_known or p_value < _risk(confidence) / 2:
+        return False
+    n_suspects = len(screening.suspects_after(screening.added_after))
+    fewest = max(_FEWEST_TO_LEAN_ON, n_suspects - _FEWEST_FOR_LIFT + 1)
+    counts = range(fewest, min(n_suspects, MOST_UNMARKED_PRIORS) + 1)
+    return any(_may_be_priors(screening, count) for count in counts)
 
 
 @lru_cache(maxsize=256)  # a search for the highest recall asks again and again

@@ -11,10 +11,9 @@ from numpy.typing import ArrayLike
 from .. import defaults
 from .checks import Floats, Ints, binary, count
 from .errors import RuleError
-from .guard import Ground, ground, is_certain, shows_lift
+from .guard import Ground, ground, is_certain, is_too_close, shows_lift
 from .history import MAX_RECORDS
 from .rule import Decision, Setting
-from .rules.cmh import cmh
 from .so_far import INCLUDE, UNRESOLVED, ScreeningSoFar
 from .statistics.urns import fewest_missing, p_values, rejects
 
@@ -96,6 +95,8 @@ class GuardedRule:
 
     @classmethod
     def of_cmh(cls, target: float, confidence: float) -> Self:
+        from .rules.cmh import cmh  # so that another rule does not load this one
+
         setting = cmh.setting(recall_target=target, confidence=confidence)
         if (level := float(setting.params["confidence"])) < 0.5:
             raise RuleError(
@@ -162,12 +163,16 @@ class GuardedRule:
         """Why screening may stop, if it may."""
         if is_certain(screening, self.target):
             return "certain"
-        if not self.decision(screening):
+        if not (decision := self.decision(screening)):
             return None
         is_plain = screening.is_exact and not screening.added_after and not screening.is_arbitrary
         if self.setting.rule.key == "CONF_SEQ" and is_plain:
             return "bound"
-        return ground(screening, self.target, self.confidence)
+        found = ground(screening, self.target, self.confidence)
+        rests_on_cmh = found == "lift" and (self.is_cmh or decision.evidence.get("fallback"))
+        if rests_on_cmh and is_too_close(screening, self.p_value(screening), self.confidence):
+            return None
+        return found
 
     def allows(self, readings: Sequence[ScreeningSoFar]) -> bool:
         return all(self.ground(screening) for screening in readings)

@@ -57,7 +57,9 @@ def load_project(
             )
         except sqlite3.Error:
             raise InputError("the project's database is damaged. Export it again.") from None
-    decisions = decisions.drop_nulls("asreview_label").unique("record_id", keep="last")
+    # A record that was shown but not decided keeps its position, so that it is not overlooked.
+    decisions = decisions.sort(pl.col("asreview_label").is_not_null(), maintain_order=True)
+    decisions = decisions.unique("record_id", keep="last")
     if not decisions["record_id"].is_in(records["record_id"].implode()).all():
         raise InputError("the project has decisions on records that it lacks. Export it again.")
     return records.join(decisions, on="record_id", how="left", maintain_order="left")

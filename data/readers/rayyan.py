@@ -7,8 +7,10 @@ from .codes import SIGNED, decode, spelling
 from .fields import without_point
 from .notes import agreement
 from .options import ReadOptions
-from .order import read_times
+from .order import SECOND, read_times
 from .remarks import Remarks
+
+_MOST_AT_ONCE = 4
 
 
 def is_log(frame: pl.DataFrame) -> bool:
@@ -35,8 +37,24 @@ def read_log(frame: pl.DataFrame, options: ReadOptions, remarks: Remarks) -> pl.
     return (
         events.select(pl.col("article_id").drop_nulls().unique(maintain_order=True))
         .join(articles, on="article_id", how="left", maintain_order="left")
-        .select("n_votes", "position", record_id="article_id", decision=agreement(pl.col("votes")))
+        .join(_first_labels(events, votes, options), "article_id", "left", maintain_order="left")
+        .select(
+            "n_votes",
+            position=pl.coalesce("position", "labelled"),
+            record_id="article_id",
+            decision=agreement(pl.col("votes")),
+        )
     )
+
+
+def _first_labels(events: pl.DataFrame, votes: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+    """When each article was first labelled by itself during screening, which shows it was read."""
+    timed = events.with_columns(time=read_times(events["created_at"], options.time_format))
+    is_single = (
+        pl.col("article_id").n_unique().over("key", pl.col("time") // SECOND) <= _MOST_AT_ONCE
+    )
+    labels = timed.filter(is_single, pl.col("time") >= pl.lit(votes["time"].min(), pl.Int64))
+    return labels.group_by("article_id").agg(labelled=pl.col("time").min())
 
 
 def with_log(records: pl.DataFrame, log: pl.DataFrame, remarks: Remarks) -> pl.DataFrame:

@@ -19,7 +19,7 @@ from .criterion import Criterion
 from .facts import Inquiry
 from .plot import check_plot, write_plot
 from .verdict import Verdict
-from .wording import still_to_decide, worded
+from .wording import worded
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,6 @@ def account_of(inquiry: Inquiry) -> Account:
     sources = [f"Decisions from {decisions}." + (f" Order from {order}." if order else "")]
     n_priors = int(np.sum(inquiry.is_prior & inquiry.is_record))
     return Account(order, n_priors, inquiry.n_duplicates, remarks.warnings, remarks.notes, sources)
-
-
-def no_verdict(inquiry: Inquiry, question: str) -> InputError:
-    """The error that asks the question, after saying how many votes are outstanding."""
-    if inquiry.n_unresolved:
-        return InputError(f"{still_to_decide(inquiry.n_unresolved)}. No verdict yet: {question}")
-    return InputError(f"no verdict yet: {question}")
 
 
 def check_history(
@@ -129,6 +122,12 @@ def with_needed_inputs(screening: ScreeningSoFar, criterion: Criterion) -> Scree
         raise InputError(
             f"{rule.key} needs a random start. If the first records were drawn at random, give "
             "their number with --random-start."
+        )
+    if "signals" in lacking:
+        raise InputError(
+            f"{rule.key} needs the ranking model's scores after each batch, which no export holds. "
+            "It is for reviews that are screened with `tar screen`. For this file, leave out "
+            "--method, or choose CALIBRATED, which needs only the decisions and their order."
         )
     if lacking:
         raise InputError(

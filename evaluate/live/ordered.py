@@ -17,12 +17,14 @@ from ...stopping.guard import is_certain
 from ...stopping.so_far import EXCLUDE, INCLUDE, ScreeningSoFar
 from .criterion import Criterion
 from .facts import Facts, Stated, establish
-from .judging import Account, account_of, judge, no_verdict, with_needed_inputs
+from .judging import Account, account_of, judge, with_needed_inputs
 from .plot import check_plot
 from .verdict import Verdict
 
 if TYPE_CHECKING:
     from ...data.frames import Frame
+
+_FEWEST_FOR_SORTED = 10
 
 
 def check(
@@ -89,7 +91,7 @@ def _open_questions(facts: Facts, criterion: Criterion) -> list[str]:
         raise InputError("there are no records besides the priors. Give --total.")
     if not screening.n_unscreened:
         if inquiry.questions and inquiry.stated.total is None:
-            raise no_verdict(inquiry, inquiry.questions[0])
+            raise inquiry.no_verdict(inquiry.questions[0])
         if screening.n_unresolved:
             return []
         raise InputError(
@@ -99,14 +101,13 @@ def _open_questions(facts: Facts, criterion: Criterion) -> list[str]:
         )
     if all(is_certain(each, criterion.target) for each in readings):
         if inquiry.questions:
-            raise no_verdict(inquiry, inquiry.questions[0])
+            raise inquiry.no_verdict(inquiry.questions[0])
         return []
     if inquiry.order_problem:
-        raise no_verdict(inquiry, inquiry.order_problem)
+        raise inquiry.no_verdict(inquiry.order_problem)
     rule = criterion.setting.rule
     if not criterion.is_cmh and not screening.is_exact:
-        raise no_verdict(
-            inquiry,
+        raise inquiry.no_verdict(
             f"{rule.key} needs the full, exact order, without ties, missing times or unresolved "
             "records. Resolve those, or leave out --method to use CMH, whose worst case is known.",
         )
@@ -116,7 +117,7 @@ def _open_questions(facts: Facts, criterion: Criterion) -> list[str]:
         asked = [with_needed_inputs(each, criterion) for each in readings]
         is_consent = inquiry.order_questions and criterion.guarded.decision(asked[0])
         if is_consent or criterion.guarded.allows(asked):
-            raise no_verdict(inquiry, questions[0])
+            raise inquiry.no_verdict(questions[0])
     return questions
 
 
@@ -141,6 +142,14 @@ def check_counts(
         raise InputError(
             "The counts do not fit. None can be negative, found and run together cannot exceed "
             f"screened, and that cannot exceed the total: here {found}, {run}, {screened}, {total}."
+        )
+    if any(number % 1 for number in (total, screened, found, run, added_after)):
+        raise InputError("The counts must be whole numbers.")
+    if found >= _FEWEST_FOR_SORTED and found + run == screened:
+        raise InputError(
+            "These counts put every include before the first exclude, as in a list that was sorted "
+            "by decision. How many records in a row have you excluded since your last include, in "
+            "the order in which you screened them? Give that number with --run."
         )
     if not 0 <= added_after <= screened:
         raise InputError("--added-after must be from 0 to the number of records screened.")

@@ -18,7 +18,6 @@ from ...stopping.statistics.urns import fewest_missing, p_values, rejects
 from .criterion import Criterion
 from .facts import Inquiry, Stated, who_was_screened
 from .facts.inquiry import MARKS, UNSCREENED
-from .judging import no_verdict
 from .plot import check_plot, write_plot
 from .verdict import Verdict
 from .wording import worded_sample
@@ -103,7 +102,7 @@ def check_sample(
     stop = rejects(p_at(criterion.target), criterion.confidence)
     if stop and inquiry.questions:
         with naming(Path(path)):
-            raise no_verdict(inquiry, inquiry.questions[0])
+            raise inquiry.no_verdict(inquiry.questions[0])
     n_priors += int(pool["prior"].sum())
     verdict = Verdict(
         verdict="stop" if stop else "continue",

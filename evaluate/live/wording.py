@@ -20,6 +20,7 @@ _CAVEAT = (
     "The p-value is not corrected for repeated checks and assumes that the ranking is no worse "
     "than random, so it is not an exact guarantee."
 )
+_OF_THE_FALLBACK = ("fallback", "cmh_confidence")
 _SCOPE = "Recall refers to the records that the searches found, and takes our decisions as correct."
 _REVIEWERS = (
     "[State how many reviewers screened each record, whether they worked independently, and the "
@@ -97,7 +98,8 @@ def _test(v: Verdict, criterion: Criterion, rule_stops: bool) -> list[str]:
     if criterion.is_cmh or _fallback(v, criterion):
         limit = 1 - (evidence.get("cmh_confidence") or v.confidence)
         return [f"The {test} is {_p(v.p_value)}; stopping needs less than {limit:.6g}."]
-    figures = ", ".join(f"{name} = {x:.4g}" for name, x in evidence.items() if x is not None)
+    shown = {name: x for name, x in evidence.items() if name not in _OF_THE_FALLBACK}
+    figures = ", ".join(f"{name} = {x:.4g}" for name, x in shown.items() if x is not None)
     return [
         f"{criterion.setting.rule.key} says {'stop' if rule_stops else 'continue'} ({figures}).",
         f"For comparison, CMH's {test} is {_p(v.p_value)}.",
@@ -134,7 +136,8 @@ def _text(v: Verdict, findings: list[str], about: list[str]) -> str:
             *(f"Before a STOP can be given: {q}" for q in v.questions[:1]),
         ],
         [counts, _left_out(v), *findings, _fixed_pool(v) if v.stop or v.added_after else ""],
-        [f"Warning: {warning}" for warning in v.warnings],
+        # A STOP has already allowed for each of these.
+        [f"{'Note' if v.stop else 'Warning'}: {warning}" for warning in v.warnings],
         [*v.sources, *about],
     )
     return "\n\n".join(filter(None, map(wrapped, blocks)))
@@ -148,6 +151,8 @@ def _headline(v: Verdict) -> str:
         return f"CONTINUE: {waiting}."
     if v.n_screened == v.n_total:
         return "FINISHED: every record has been screened."
+    if v.stop and not v.method.startswith(("CMH(", "random sample")):
+        return f"STOP: {v.method.partition('(')[0]}, the rule that you chose, allows it."
     return "STOP: you can stop screening." if v.stop else "CONTINUE: keep screening."
 
 

@@ -159,10 +159,17 @@ def test_counts_take_the_worst_order():
     assert (result.verdict, result.is_exact_order) == ("stop", False)
 
 
-@pytest.mark.parametrize("counts", [(9, 10, 1, 1), (10, 5, 3, 3), (10, 5, -1, 3), (0, 0, 0, 0)])
+@pytest.mark.parametrize(
+    "counts", [(9, 10, 1, 1), (10, 5, 3, 3), (10, 5, -1, 3), (0, 0, 0, 0), (10, 5.5, 1, 1)]
+)
 def test_counts_must_fit(counts):
     with pytest.raises(InputError):
         check_counts(*counts)
+
+
+def test_all_excludes_in_place_of_the_run_are_refused():
+    with pytest.raises(InputError, match="--run"):
+        check_counts(1000, 800, 60, 740)
 
 
 def test_every_rule_on_labels_gives_its_own_decision_and_terms(export, ranked):
@@ -174,12 +181,15 @@ def test_every_rule_on_labels_gives_its_own_decision_and_terms(export, ranked):
         given = {"n_random": 50} if rule.needs else {}
         result = check(path, Criterion(method=rule.key), total=1000, **given)
         assert (result.verdict == "stop") == rule(list(map(int, labels)), 1000, **given).stop
+        assert not result.stop or "the rule that you chose" in result.text.splitlines()[0]
         assert rule.guarantee in " ".join(result.text.split())
 
 
 def test_rules_that_cannot_run(export):
     with pytest.raises(InputError, match="only a simulation"):
         check(export("10.."), Criterion(method="perfect"))
+    with pytest.raises(InputError, match="choose CALIBRATED"):
+        check(export("10.."), Criterion(method="forecast"))
     with pytest.raises(InputError, match="--random-start"):
         check(export("10.."), Criterion(method="conf_seq"))
     with pytest.raises(InputError, match="exact order"):

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 import polars as pl
 import pytest
 from sheets import HAZARDS, answers, kept_as, tally
+from xlsxwriter import Workbook
 
 from tarstop.data.errors import InputError
 from tarstop.data.readers import ReadOptions
@@ -96,3 +97,98 @@ def test_a_witnessed_history_is_judged_as_a_list_of_labels_is(ranked):
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["n_priors"] == 3
     assert not check_history([*marks, UNRESOLVED, UNRESOLVED], 1000)
     assert check_history(marks, 800).text.startswith("FINISHED")
+
+
+def test_outstanding_votes_come_before_the_question_of_the_total(export):
+    with pytest.raises(InputError, match=r"2 records still need a decision\. .* --total"):
+        check(export("10??00"))
+
+
+@pytest.fixture
+def asreview(export, may_stop):
+    frame = pl.read_csv(export(may_stop, asreview_group_id=range(1000)))
+    return frame.rename({"decision": "asreview_label", "screened_at": "asreview_time"})
+
+
+def test_an_export_that_lost_unseen_rows_is_not_the_pool(asreview):
+    with pytest.raises(InputError, match="--total"):
+        check(pl.concat([asreview[:400], asreview[-30:]]))
+
+
+def test_an_export_that_breaks_off_is_not_the_pool(asreview, tmp_path):
+    notes = {"include": "relevant", "exclude": "irrelevant", None: "not_seen"}
+    text = "".join(
+        f"TY  - JOUR\nN1  - ASReview_{notes[label]}\nN1  - asreview_time: {time or ''}\nER  -\n"
+        for label, time in asreview.select("asreview_label", "asreview_time").rows()
+    )
+    (path := tmp_path / "export.ris").write_text(text)
+    assert check(path).stop
+    path.write_text(text.removesuffix("ER  -\n"))
+    with pytest.raises(InputError, match="--total"):
+        check(path)
+
+
+def test_a_note_in_a_tools_export_shows_a_pending_record(asreview):
+    note = pl.when(pl.col("id").is_in([900, 901])).then(pl.lit("awaiting full text"))
+    assert check(asreview).stop
+    assert check(asreview.with_columns(asreview_note=note)).n_unresolved == 2
+
+
+@pytest.mark.parametrize(("labelled", "n_unresolved"), [([900], 1), (range(900, 950), 0)])
+def test_a_label_in_rayyans_log_shows_reading_unless_made_in_bulk(
+    tmp_path, may_stop, labelled, n_unresolved
+):
+    times = [datetime(2025, 3, 3) + timedelta(seconds=41 * n) for n in range(800)]
+    log = [(times[n], 5, n, "included", 1 if may_stop[n] == "1" else -1) for n in range(800)]
+    log += [(times[-1], 5, n, "ask Kim", 1) for n in labelled]
+    names = ["created_at", "user_id", "article_id", "key", "value"]
+    pl.DataFrame(log, names, orient="row").write_csv(path := tmp_path / "log.csv")
+    articles = pl.DataFrame({"key": [f"rayyan-{n}" for n in range(1000)], "title": "t"})
+    assert check(articles, options=ReadOptions(log=path)).n_unresolved == n_unresolved
+
+
+def test_several_decisions_in_the_hours_first_minute_still_show_the_pace(export, may_stop):
+    times = [datetime(2025, 3, 3, 9) + timedelta(minutes=n // 4) for n in range(800)]
+    assert check(export(may_stop, screened_at=times + [None] * 200), total=1000).stop
+
+
+def test_an_include_with_only_a_date_may_have_ended_its_day(export, may_stop):
+    frame = pl.read_csv(export(may_stop))
+    date_only = pl.when(pl.col("id") == 50).then(pl.lit("2025-03-03")).otherwise("screened_at")
+    result = check(frame.with_columns(screened_at=date_only), total=1000, screened=800)
+    assert result.run_of_excludes == 0
+
+
+def test_gaps_in_the_numbers_of_screened_rows_need_the_number_screened(export, may_stop):
+    frame = pl.read_csv(export(may_stop[:800])).filter(pl.col("id") != 790)
+    with pytest.raises(InputError, match="--screened"):
+        check(frame, total=1000)
+    assert check(frame, total=1000, screened=799).stop
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"Rating": [5] * 100 + [3] * 300 + [1] * 400 + [None] * 200},
+        {"Design": ["trial"] * 100 + ["survey"] * 700 + ["trial", "survey"] * 100},
+    ],
+)
+def test_rows_that_were_sorted_by_another_column_give_no_stop(export, may_stop, column):
+    with pytest.raises(InputError, match=next(iter(column))):
+        check(export(may_stop, order=None, **column), total=1000, screened=800, order="rows")
+
+
+def test_includes_that_end_in_one_run_give_no_stop(export, ranked):
+    with pytest.raises(InputError, match="sorted by decision"):
+        check(export(ranked + "1" * 12 + "0" * 700), total=1000)
+
+
+def test_a_second_reviewers_sheet_counts_whatever_its_codes(export, may_stop, tmp_path):
+    ours = pl.read_csv(export(may_stop))
+    keeps = (pl.col("decision") == "include") | (pl.col("id") == 790)
+    theirs = ours[:800].select(Nr="id", Ben=pl.when(keeps).then(pl.lit("I")).otherwise(pl.lit("E")))
+    with Workbook(path := tmp_path / "book.xlsx") as book:
+        ours.write_excel(book, "Anna")
+        theirs.write_excel(book, "Ben")
+    with pytest.raises(InputError, match="The sheet 'Ben'"):
+        check(path, options=ReadOptions(sheet="Anna"), total=1000)

@@ -48,12 +48,12 @@ def project(tmp_path):
 )
 def test_each_generation(project, members):
     records = project(members)
-    assert records.frame.select("title", "decision", "position", "prior").rows() == [
+    assert records.frame.select("title", "decision", "position", "prior").rows()[:3] == [
         ("a", "exclude", 2, False),
         ("b", "include", 3, False),
         ("c", "include", 1, True),
-        ("d", None, None, False),
     ]
+    assert records.frame.select("title", "decision", "prior").row(3) == ("d", None, False)
     assert records.frame["drawn_at_random"].to_list() == [True, False, False, False]
     assert records.is_whole_pool
 
@@ -76,3 +76,12 @@ def test_the_tools_groups_are_duplicates_if_their_texts_match(project, title, du
 def test_broken_projects(project, members, cause):
     with pytest.raises(InputError, match=cause):
         project(members)
+
+
+def test_a_record_that_was_shown_but_not_decided_keeps_its_place(project):
+    later = "INSERT INTO record VALUES (4, 'e', '', NULL, NULL);"
+    later += "INSERT INTO results VALUES (4, 0, 'max');"
+    records = project(
+        {"results.db": database(NEW + RECORDS.replace("NULL, 1)", "NULL, 3)") + later)}
+    )
+    assert records.frame.select("decision", "position").rows()[3:] == [(None, 4), ("exclude", 5)]

@@ -55,7 +55,7 @@ def test_what_the_cases_must_say(shared):
 def test_rayyans_log_orders_its_export_by_first_votes(shared):
     log = shared / "exports/rayyan_two_reviewers_log.csv"
     records = read_records(shared / "exports/rayyan_two_reviewers.ris", ReadOptions(log=log))
-    ordered = records.frame.drop_nulls("position").sort("position")["record_id"]
+    ordered = records.frame.drop_nulls(["position", "decision"]).sort("position")["record_id"]
     assert [int(name[-2:]) for name in ordered] == [40, 42, 38, 39, 37, 43, 31, 41, 44, 33, 32, 34]
     assert not records.warnings
 

@@ -78,6 +78,19 @@ def test_a_random_order_after_unmarked_priors_rarely_stops_early(n_includes, n_e
     assert wrong_guarded <= 2
 
 
+def test_a_few_known_excludes_do_not_get_unmarked_priors_past_the_guard():
+    rng, guarded = np.random.default_rng(0), GuardedRule.of_cmh(0.9, 0.95)
+    wrong_alone = wrong_guarded = 0
+    for _ in range(300):
+        known = rng.permutation(np.repeat([INCLUDE, 0], [50, 5]))
+        marks = np.append(known, rng.permutation(np.repeat([INCLUDE, 0], [8, 992]))).astype(np.int8)
+        looks = np.arange(15, np.flatnonzero(marks)[52] + 1, 15)
+        consents = looks[guarded.p_values(ScreeningSoFar(marks, len(marks)), looks) < 0.05]
+        wrong_alone += len(consents) > 0
+        wrong_guarded += any(guarded.ground(ScreeningSoFar(marks[:n], 1055)) for n in consents)
+    assert wrong_guarded <= 15 < wrong_alone
+
+
 def test_verdict_stops_a_ranked_screening_when_it_said_it_would():
     n_more = verdict(RANKED, 1000).n_more_excludes
     answer = verdict(RANKED + [0] * n_more, n_total=1000)

@@ -38,6 +38,10 @@ NAMES = {
     "reason": ["Reason", "Grund"],
     "pmcid": ["PMCID", "Extra"],
     "topic": ["Topic", "Design"],
+    "link": ["url", "Link", "Keywords", "PDF location"],
+    "second": ["BM", "Zweitgutachter", "Reviewer 2", "Recenzent"],
+    "pdf": ["PDF retrieved", "Volltext", "FT"],
+    "batch": ["Batch", "Round", "Stapel"],
 }
 CODES = [("include", "exclude"), ("1", "0"), ("Y", "N"), ("TRUE", "FALSE"), ("ja", "nein")]
 
@@ -317,6 +321,82 @@ def a_later_search_is_on_another_sheet(sheet, draw):
     sheet.other_sheets.append(_later_search(sheet, draw))
 
 
+def only_a_link_shows_includes(sheet, draw):
+    _fill([row for row in sheet.read() if row["truth"]], "link", "papers/a.pdf")
+    for row in sheet.late_includes():
+        row |= {"decision": None, "time": None}
+
+
+def only_long_comments_show_includes(sheet, draw):
+    _fill(sheet.read(), "note", lambda row: _title(draw))
+    for row in sheet.late_includes():
+        row |= {"decision": None, "time": None}
+
+
+def a_second_reviewer_has_other_codes(sheet, draw):
+    yes, no = draw.choice([("tak", "nie"), ("I", "E"), ("纳入", "排除")])
+    _fill(sheet.read(), "second", lambda row: yes if row["truth"] else no)
+    _fill(sheet.late_includes(), "decision", 0)
+
+
+def a_second_reviewer_checks_some(sheet, draw):
+    checked = [row for row in sheet.read() if draw.random() < 0.3]
+    _fill(checked, "second", lambda row: "include" if row["truth"] else "exclude")
+    for row in sheet.late_includes():
+        row |= {"decision": 0, "second": draw.choice(["include", "maybe"])}
+
+
+def the_box_is_ticked_after_the_full_text(sheet, draw):
+    _fill([row for row in sheet.read() if row["truth"]], "pdf", "x")
+    _fill(sheet.late_includes(), "decision", 0)
+
+
+def pending_records_have_a_zero(sheet, draw):
+    for row in sheet.late_includes():
+        row |= {"decision": 0, "status": draw.choice(["awaiting full text", "en attente"])}
+
+
+def times_alone_are_filled_down(sheet, draw):
+    time, step = sheet.end(), draw.choice([30, 60, 3600])
+    _exclude_unread(sheet, draw, lambda n: time + timedelta(seconds=step * (n + 1)))
+
+
+def only_batches_show_the_true_order(sheet, draw):
+    _fill(sheet.read(), "batch", lambda row: row["seen"] // 25)
+    timed = [row for row in sheet.read() if row.get("time")]
+    _restamp(sheet, sorted(timed, key=lambda row: row["seen"] / (1 + 3 * row["truth"])))
+
+
+def a_later_search_has_newer_papers(sheet, draw):
+    added = _later_search(sheet, draw)
+    _fill(sheet.rows, "year", lambda row: draw.randint(1990, 2024))
+    _fill(added, "year", 2026)
+    sheet.rows += added
+    _shuffle_with_ids(sheet, draw)
+
+
+def a_later_search_has_no_scores(sheet, draw):
+    added = _later_search(sheet, draw)
+    _fill(sheet.rows, "score", lambda row: round(1 - (row["seen"] or 999) / 1000, 3))
+    sheet.rows += added
+    _shuffle_with_ids(sheet, draw)
+
+
+def a_later_search_was_just_begun(sheet, draw):
+    added, time = _later_search(sheet, draw), sheet.end()
+    for n, row in enumerate(added[5:20:5], 1):
+        sheet.screened += 1
+        row |= {"truth": 0, "seen": sheet.screened, "decision": 0}
+        row["time"] = time + timedelta(seconds=47 * n)
+    sheet.rows += added
+
+
+def _shuffle_with_ids(sheet, draw):
+    draw.shuffle(sheet.rows)
+    for number, row in enumerate(sheet.rows, 1):
+        row["id"] = number
+
+
 def seconds_are_dropped(sheet, draw):
     sheet.time_format = draw.choice(["%Y-%m-%d %H:%M", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p"])
 
@@ -373,7 +453,7 @@ def saved_as_a_workbook(sheet, draw):
 
 
 def other_columns_describe_the_studies(sheet, draw):
-    _fill(sheet.rows, "year", lambda row: draw.randint(1990, 2025))
+    _fill(sheet.rows, "year", lambda row: row.get("year") or draw.randint(1990, 2025))
     _fill(sheet.rows, "pmcid", lambda row: draw.choice([None, None, f"PMC{draw.getrandbits(30)}"]))
     _fill(sheet.rows, "topic", lambda row: draw.choice(["trial", "cohort", "survey"]))
 
@@ -395,7 +475,12 @@ HAZARDS = [
     the_last_days_are_month_first, times_are_of_the_last_change, a_later_search_has_its_date,
     a_later_search_has_its_name, a_later_search_has_the_last_ids,
     a_later_search_is_on_another_sheet, entered_in_two_sorted_pastes,
-    the_last_days_have_last_years_date, includes_are_marked_not_available, a_row_for_each_vote,
+    the_last_days_have_last_years_date, includes_are_marked_not_available,
+    only_a_link_shows_includes, only_long_comments_show_includes, a_second_reviewer_has_other_codes,
+    a_second_reviewer_checks_some, the_box_is_ticked_after_the_full_text,
+    pending_records_have_a_zero, times_alone_are_filled_down, only_batches_show_the_true_order,
+    a_later_search_has_newer_papers, a_later_search_has_no_scores, a_later_search_was_just_begun,
+    a_row_for_each_vote,
 ]  # fmt: skip
 HABITS = [
     seconds_are_dropped, years_have_two_digits, only_dates_are_kept, numbers_replace_times,

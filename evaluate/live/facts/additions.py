@@ -6,19 +6,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....data.errors import InputError
+from ....data.readers import columns
 from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.order import DAY
 from ....data.readers.remarks import listed, quote
 from ....data.readers.tools import ASREVIEW_EXPORT, ASREVIEW_PROJECT, LISTS
-from ....stopping.checks import Bools, Floats, Ints
+from ....stopping.checks import Bools, Ints
 from . import words
 from .dates import times_in
-from .inquiry import Inquiry, floats, kinds_of, runs, share
+from .inquiry import Inquiry, flags, floats, kinds_of, runs, share
 
 _WHEN_ADDED = (
     "How many records had you screened when the last ones joined the ranking? Give that number "
     "with --added-after, or 0 if all were there from the start."
 )
+_IF_NOT = "If the ranking has had them from the start, say so with --added-after."
 _MOST_SEARCHES = 12
 # A column that names searches needs less proof than one that only looks as if it did.
 _UNLIKELY, _VERY_UNLIKELY = 0.01, 1e-5
@@ -54,8 +56,8 @@ def _doubts(inquiry: Inquiry) -> Iterator[str]:
         yield f"The records in {listed(inquiry.sheets_of_additions)} may come from a later search."
     elif inquiry.n_absent and (n_blank > MOST_CAPTIONS or inquiry.records.is_whole_pool):
         yield (
-            f"The file lists unscreened records, yet lacks {inquiry.n_absent:,} of the --total. If "
-            "any of those were screened, put them back. They may also come from a later search."
+            "The file lists unscreened records, yet lacks some of the --total. If any of those "
+            "were screened, put them back. They may also come from a later search."
         )
 
 
@@ -93,38 +95,59 @@ def _suggested(inquiry: Inquiry, order: Ints) -> Iterator[tuple[str, int]]:
     """Sets of records that the screening left alone for longer than a ranking would."""
     if inquiry.records.tool in (ASREVIEW_PROJECT, ASREVIEW_EXPORT, LISTS):
         return
+    for name, is_member, chance in _possible_searches(inquiry):
+        if n_before := _n_before_first_of(is_member & inquiry.in_pool, inquiry, order, chance):
+            yield f"Going by {quote(name)}, records came from a later search. {_IF_NOT}", n_before
     pool = np.flatnonzero(inquiry.in_pool)
-    for column in inquiry.other_columns:
-        kinds, is_named = kinds_of(column), bool(words.ADDITION.search(column.name))
-        n_kinds = len(np.unique(kinds[pool]))
-        if is_named:
-            is_search = n_kinds <= _MOST_SEARCHES
-        else:
-            is_search = n_kinds <= 3 and not words.PERSON.search(column.name)
-        for kind in np.unique(kinds[pool]) if is_search else ():
-            is_member = inquiry.in_pool & (kinds == kind)
-            if is_named or _is_a_search(is_member, inquiry):
-                reason = f"Going by {quote(column.name)}, records came from a later search."
-                chance = _UNLIKELY if is_named else _VERY_UNLIKELY
-                if n_before := _n_before_first_of(is_member, inquiry, order, chance):
-                    yield f"{reason} If not, add --added-after 0.", n_before
-    orders = [pool, pool[::-1], *(pool[np.argsort(ids[pool])] for ids in _serial_numbers(inquiry))]
-    if any(_ends_in_a_block(inquiry.is_unscreened[rows]) for rows in orders):
-        yield (
-            "A block of records at one end of the file is wholly unscreened, unlike the rest, as "
-            "with a later search. If the ranking has had them from the start, add --added-after 0.",
-            len(order),
-        )
+    lines = [pool, pool[::-1], *(pool[np.argsort(ids[pool])] for ids in inquiry.serial_numbers)]
+    # The later search is untouched, or its screening has only just begun.
+    for n_before in (len(order), int(0.95 * len(order))):
+        is_left = inquiry.is_unscreened
+        is_left[order[n_before:]] = True
+        for line in lines:
+            if size := _last_block(is_left[line], inquiry.is_unscreened[line]):
+                yield (
+                    "A block of records at one end of the file was left alone, unlike the rest, "
+                    f"as with a later search. {_IF_NOT}",
+                    int(np.flatnonzero(np.isin(order, line[-size:])).min(initial=len(order))),
+                )
 
 
-def _serial_numbers(inquiry: Inquiry) -> Iterator[Floats]:
-    """The identifiers, and any other column that gives each record a whole number of its own."""
-    others = (c for c in inquiry.other_columns if not words.RANKING.search(c.name))
-    for column in (inquiry.records.frame["given_id"], *others):
-        numbers = floats(column.str.extract(r"^\D*(\d+)$"))
-        known = numbers[inquiry.in_pool & ~np.isnan(numbers)]
-        if len(np.unique(known)) > 0.8 * inquiry.in_pool.sum():
-            yield numbers
+def _possible_searches(inquiry: Inquiry) -> Iterator[tuple[str, Bools, float]]:
+    """A column's name, records that it sets apart, and how unlikely their neglect must be."""
+    is_blank, table = inquiry.is_unscreened & ~inquiry.was_undone, inquiry.records.table
+    prefixes = inquiry.records.frame["given_id"].str.extract(r"^(\D*)\d+$").rename("id")
+    for column in (*inquiry.other_columns, prefixes):
+        kinds, name = kinds_of(column), column.name
+        present = np.unique(kinds[inquiry.in_pool])
+        if words.ADDITION.search(name) and len(present) <= _MOST_SEARCHES:
+            yield from ((name, kinds == kind, _UNLIKELY) for kind in present)
+        elif not words.PERSON.search(name):
+            suspects = present if len(present) <= 3 else _only_neglected_kind(kinds, inquiry)
+            for is_member in (kinds == kind for kind in suspects):
+                if _is_a_search(is_member & inquiry.in_pool, inquiry):
+                    yield name, is_member, _VERY_UNLIKELY
+    for column in table:
+        name = column.name
+        is_ranking = columns.PREDICTION.search(name) or words.RANKING.search(name)
+        if is_ranking or name == inquiry.records.order.column:
+            # The ranking has a place for some unscreened records, and none for others.
+            is_missing = flags(column.is_null())
+            if share(is_missing[is_blank]) < 0.9 and is_blank.any():
+                yield name, is_missing & is_blank, _UNLIKELY
+        elif words.PUBLISHED.search(name):
+            years = floats(column.str.extract(r"\b((?:19|20)\d\d)\b"))
+            dates = times_in(column, inquiry.options)
+            for each in (years, *([] if dates is None else [dates])):
+                if np.isfinite(known := each[inquiry.is_screened]).any():
+                    yield name, each > np.nanmax(known), _VERY_UNLIKELY
+
+
+def _only_neglected_kind(kinds: Ints, inquiry: Inquiry) -> Ints:
+    """The one common value that no screened record has. Several would be a plan of batches."""
+    is_common = np.bincount(kinds[inquiry.is_unscreened]) > MOST_CAPTIONS
+    neglected = np.setdiff1d(np.flatnonzero(is_common), kinds[inquiry.is_screened])
+    return neglected if len(neglected) == 1 else neglected[:0]
 
 
 def _is_a_search(is_member: Bools, inquiry: Inquiry) -> bool:
@@ -143,10 +166,13 @@ def _n_before_first_of(is_member: Bools, inquiry: Inquiry, order: Ints, chance: 
     return n_before if log_chance < math.log(chance) else 0
 
 
-def _ends_in_a_block(is_unscreened: Bools) -> bool:
-    """Unscreened records lie among the screened, and then far more of them come in a row."""
-    starts, sizes = runs(is_unscreened)
-    blocks = sizes[is_unscreened[starts]]
-    if len(blocks) <= MOST_CAPTIONS or not is_unscreened[-1] or blocks[-1] <= 2 * blocks[:-1].max():
-        return False
-    return blocks[-1] * math.log(share(is_unscreened[: starts[-1]])) < math.log(_VERY_UNLIKELY)
+def _last_block(is_left: Bools, is_unscreened: Bools) -> int:
+    """The number of records left in a row at the end, if far more than lie among the screened."""
+    starts, sizes = runs(is_left)
+    blocks = sizes[is_left[starts]]
+    if len(blocks) <= MOST_CAPTIONS or not is_left[-1] or blocks[-1] <= 2 * blocks[:-1].max():
+        return 0
+    is_unlikely = blocks[-1] * math.log(share(is_left[: starts[-1]])) < math.log(_VERY_UNLIKELY)
+    # In rows that follow the order of screening, nothing unscreened lies among the others.
+    is_mixed = is_unscreened[: starts[-1]].sum() >= MOST_CAPTIONS
+    return int(blocks[-1]) if is_unlikely and is_mixed else 0

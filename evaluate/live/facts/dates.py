@@ -6,7 +6,7 @@ import polars as pl
 from ....data.errors import InputError
 from ....data.readers import ReadOptions
 from ....data.readers.order import DAY, SECOND, sortable
-from ....stopping.checks import Floats
+from ....stopping.checks import Bools, Floats
 from .inquiry import floats
 
 _HOUR = 3600 * SECOND
@@ -47,3 +47,11 @@ def lacks_am_and_pm(times: Floats) -> bool:
     """Hours from 1 to 12 only, both small and large, are those of a clock with twelve."""
     hours = times % DAY // _HOUR
     return bool(1 <= hours.min() <= 5 and 8 <= hours.max() <= 12 and not np.any(hours == 6))
+
+
+def is_date_alone(times: Floats) -> Bools:
+    """The midnights, in a file of finer times, that no other time follows within the hour."""
+    is_midnight = times % DAY == 0
+    finer = times[np.isfinite(times) & ~is_midnight]
+    is_followed = np.isin(times // _HOUR, finer // _HOUR)
+    return is_midnight & ~is_followed & np.isin(times // DAY, finer // DAY)

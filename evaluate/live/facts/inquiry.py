@@ -15,9 +15,11 @@ from ....data.readers.remarks import Remarks
 from ....data.readers.source import MAX_RECORDS
 from ....stopping.checks import Bools, Floats, Ints, count
 from ....stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
+from ..wording import still_to_decide
 from . import words
 
 UNSCREENED = -1
+LONGEST_NOTE = 200
 MARKS = {"exclude": EXCLUDE, "maybe": UNRESOLVED, "conflict": UNRESOLVED, "include": INCLUDE}
 
 
@@ -142,6 +144,12 @@ class Inquiry:
         worst = np.where(marks == EXCLUDE, -np.inf, np.inf)
         return rows[np.lexsort((marks, np.where(np.isnan(times), worst, times)))]
 
+    def no_verdict(self, question: str) -> InputError:
+        """The error that asks the question, after saying how many votes are outstanding."""
+        if self.n_unresolved:
+            return InputError(f"{still_to_decide(self.n_unresolved)}. No verdict yet: {question}")
+        return InputError(f"no verdict yet: {question}")
+
     def warn(self, warning: str) -> None:
         self.remarks.warnings.append(warning)
 
@@ -153,24 +161,46 @@ class Inquiry:
         return max(self.records.table, key=lambda column: column.str.len_bytes().sum())
 
     @cached_property
-    def other_columns(self) -> list[pl.Series]:
-        """The columns that may say something about the screening, rather than about the studies."""
+    def spare_columns(self) -> list[pl.Series]:
+        """The columns that have no role in reading the file."""
         table, options = self.records.table, self.options
         texts = (*columns.ID, *columns.TITLE, *columns.ABSTRACT, *columns.DOI, *columns.PMID)
         taken = {*columns.matching(table, (*texts, *columns.PRIOR, *options.named_columns))}
         taken |= {*self.records.label_columns, self.records.order.column}
+        return [column for column in table if column.name not in taken and column.count()]
+
+    @cached_property
+    def other_columns(self) -> list[pl.Series]:
+        """The spare columns that may be about the screening, rather than about the studies."""
         return [
             column
-            for column in table
-            if column.name not in taken and column.count()
-            if not words.is_citation(column.name) and not _is_prose(column)
+            for column in self.spare_columns
+            if not words.is_citation(column.name, self.records.table) and not self._is_prose(column)
         ]
 
+    @cached_property
+    def serial_numbers(self) -> list[Floats]:
+        """The identifiers, and other columns that give each record a whole number of its own."""
+        others = (c for c in self.other_columns if not words.RANKING.search(c.name))
+        candidates = (self.records.frame["given_id"], *others)
+        return [
+            numbers.to_numpy()
+            for column in candidates
+            if (numbers := column.str.extract(r"^\D*(\d+)$").cast(pl.Float64, strict=False)).count()
+            if numbers.filter(self.in_pool).n_unique() > 0.8 * self.in_pool.sum()
+        ]
 
-def _is_prose(column: pl.Series) -> bool:
-    """Titles or abstracts under another name: most rows have several words of their own."""
-    texts = column.head(1000)
-    return 2 * texts.filter(texts.str.contains(r"\p{L}+\W+\p{L}+\W+\p{L}")).n_unique() > len(texts)
+    def is_filled_in_screening(self, column: pl.Series) -> bool:
+        """Whether the file lists unscreened records, and most of them are blank in this column."""
+        return share(flags(column.is_null())[self.is_unscreened]) > 0.5
+
+    def _is_prose(self, column: pl.Series) -> bool:
+        """Titles or abstracts under another name: most rows have several words of their own."""
+        texts = column.head(1000)
+        prose = texts.filter(texts.str.contains(r"\p{L}+\W+\p{L}+\W+\p{L}"))
+        is_short = share(flags(prose.str.len_chars() < LONGEST_NOTE)) > 0.5
+        are_comments = is_short and self.is_filled_in_screening(column)
+        return 2 * prose.n_unique() > len(texts) and not are_comments
 
 
 def flags(column: pl.Series) -> Bools:
@@ -189,6 +219,11 @@ def kinds_of(column: pl.Series) -> Ints:
 def share(values: NDArray[Any]) -> float:
     """The share that is true, and 0 of nothing."""
     return float(values.mean()) if len(values) else 0.0
+
+
+def says(column: pl.Series, pattern: str) -> Bools:
+    """The cells that match, and are short enough to be a note rather than an abstract."""
+    return flags((column.str.len_chars() < LONGEST_NOTE) & column.str.contains(pattern))
 
 
 def runs(values: NDArray[Any]) -> tuple[Ints, Ints]:

@@ -8,12 +8,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ....data.readers import columns
+from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.order import DAY
 from ....data.readers.remarks import quote
 from ....stopping.checks import Floats, Ints
 from ....stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
 from . import words
-from .dates import lacks_am_and_pm, mistyped_date, times_in
+from .dates import is_date_alone, lacks_am_and_pm, mistyped_date, times_in
 from .inquiry import Inquiry, flags, floats, kinds_of, runs, share
 
 HOW_TO_GET_AN_ORDER = (
@@ -27,6 +28,9 @@ Marks = NDArray[np.int8]
 
 
 def examine(inquiry: Inquiry) -> None:
+    if inquiry.records.order.kind == "times":
+        # Among finer times, an include that has only a date may have ended its day.
+        inquiry.when[is_date_alone(inquiry.when) & (inquiry.marks > EXCLUDE)] += DAY - 1
     if problem := _problem(inquiry):
         inquiry.order_problem = problem
         inquiry.when[:] = 0
@@ -63,7 +67,7 @@ def _mixed_ties(inquiry: Inquiry, when: Floats) -> Ints:
 def _problem(inquiry: Inquiry) -> str:
     order, n_screened = inquiry.records.order, int(inquiry.is_screened.sum())
     if order.problem:
-        return f"the order cannot be read: {order.problem}"
+        return f"The order cannot be read: {order.problem}"
     by_rows = inquiry.marks[inquiry.is_screened]
     # Positions that number the unscreened records between the others only number the rows.
     is_by_rows = order.kind == "rows" or (order.kind == "positions" and inquiry.order_questions)
@@ -71,13 +75,13 @@ def _problem(inquiry: Inquiry) -> str:
         (is_by_rows or order.kind == "none") and _is_sorted_by_decision(by_rows)
     ):
         return (
-            "the rows are sorted by decision, so they are not in screening order, and a test on "
+            "The rows are sorted by decision, so they are not in screening order, and a test on "
             f"them would say stop far too early. {HOW_TO_GET_AN_ORDER}"
         )
     if n_screened and not inquiry.is_placed.any():
         return (
-            "the file does not say in which order the records were screened. If its rows are in "
-            f"that order, add --order rows. {HOW_TO_GET_AN_ORDER}"
+            f"The file has no column of times or positions. {HOW_TO_GET_AN_ORDER} If the rows "
+            "themselves are in the order of screening, add --order rows."
         )
     largest = _mixed_ties(inquiry, inquiry.when).max()
     if largest > max(10, n_screened / 2):
@@ -105,6 +109,8 @@ def _doubts(inquiry: Inquiry, rows: Ints) -> Iterator[str]:
     is_fine = 4 * n_in_doubt(inquiry, inquiry.when) < len(rows)  # else the ties make the heaps
     if _is_sorted_within_blocks(inquiry, rows) or (is_fine and _includes_come_in_heaps(marks)):
         yield "Within each day or batch the includes come first, so it was sorted by decision."
+    if _includes_end_at_a_cliff(marks):
+        yield "The last includes come in one run, so some rows seem to be sorted by decision."
     if name := _score_that_prefers_the_unscreened(inquiry, rows):
         yield (
             f"Going by {quote(name)}, the last records screened were less promising than those "
@@ -121,6 +127,8 @@ def _doubts(inquiry: Inquiry, rows: Ints) -> Iterator[str]:
         yield from _doubts_of_numbering(inquiry, marks, when)
     if name := _sorting_score(inquiry, rows):
         yield f"The order is that of the scores in {quote(name)}, which may be the latest model's."
+    elif name := _grouping_column(inquiry, rows):
+        yield f"The screened rows seem to have been sorted by {quote(name)} afterwards."
 
 
 def _is_like_abstrackr(inquiry: Inquiry) -> bool:
@@ -143,7 +151,10 @@ def _doubts_of_numbering(inquiry: Inquiry, marks: Marks, when: Floats) -> Iterat
     last_suspect = when[np.flatnonzero(marks).max(initial=0)]
     gaps = np.diff(known[known >= last_suspect])
     if share(gaps == 1) > 0.8 and np.any(gaps > 1):
-        yield f"Numbers are missing from {quote(name)}, so screened records may have been removed."
+        yield (
+            f"Numbers are missing from {quote(name)}, so screened records may have been removed. "
+            "Put them back or, if they were duplicates, number the rows again."
+        )
 
 
 def _is_sorted_by_decision(marks: Marks) -> bool:
@@ -169,6 +180,14 @@ def _includes_come_first(marks: Marks) -> bool:
     most = math.ceil(0.9 * len(positions))
     is_pure = len(positions) >= _FEWEST and most >= 0.8 * positions[most - 1]
     return bool(is_pure) or _is_sorted_by_decision(marks) or _includes_come_together(marks)
+
+
+def _includes_end_at_a_cliff(marks: Marks) -> bool:
+    """A ranking's includes thin out. They do not end with a long unbroken run."""
+    starts, sizes = runs(marks != EXCLUDE)
+    if len(sizes) < 2 or marks[-1] != EXCLUDE:
+        return False
+    return bool(np.sum(marks[starts[-2] :] == INCLUDE) >= 8 and sizes[-1] >= _FEWEST)
 
 
 def _includes_come_in_heaps(marks: Marks) -> bool:
@@ -229,8 +248,10 @@ def _sorting_score(inquiry: Inquiry, rows: Ints) -> str | None:
     table, own = inquiry.records.table, inquiry.records.order.column
     for column in [*inquiry.other_columns, *table.select(filter(None, [own]))]:
         scores = _numbers(column)
-        is_score = columns.PREDICTION.search(column.name) or np.any(scores[rows] % 1 > 0)
-        if not is_score or len(np.unique(scores[rows])) < _FEWEST:
+        n_values, name = len(np.unique(scores[rows])), column.name
+        is_score = columns.PREDICTION.search(name) or np.any(scores[rows] % 1 > 0)
+        is_rating = name != own and (words.RATING.search(name) or words.RANKING.search(name))
+        if not (is_score and n_values >= _FEWEST) and not (is_rating and n_values >= 3):
             continue
         if column.name == own:
             scores = -scores
@@ -238,6 +259,19 @@ def _sorting_score(inquiry: Inquiry, rows: Ints) -> str | None:
             left = scores[inquiry.is_unscreened & ~inquiry.was_undone]
             if not len(left) or not np.all(left <= scores[rows[-1]]):
                 return column.name
+    return None
+
+
+def _grouping_column(inquiry: Inquiry, rows: Ints) -> str | None:
+    """A column whose values come in blocks, though records like the first are still unscreened."""
+    for column in inquiry.spare_columns:
+        kinds = kinds_of(column)
+        starts, sizes = runs(kinds[rows])
+        is_grouped = 1 < len(starts) == len(np.unique(kinds[rows])) and sizes[0] >= _FEWEST
+        is_left = inquiry.is_unscreened & (kinds == kinds[rows[0]]) & (kinds > 0)
+        is_grouped &= len(rows) - sizes[0] >= _FEWEST and is_left.sum() > MOST_CAPTIONS
+        if is_grouped and not words.PERSON.search(column.name):
+            return column.name
     return None
 
 
@@ -259,19 +293,33 @@ def _other_orders(inquiry: Inquiry, rows: Ints) -> Iterator[Floats]:
             "safe in the order of the rows too. If the order is right, sort the rows by it."
         )
         yield np.where(inquiry.is_placed, np.arange(len(when)), np.nan)
-    for column in inquiry.other_columns:
-        if words.ADDITION.search(column.name) or words.LAST_CHANGE.search(column.name):
+    dates = [c for c in inquiry.spare_columns if columns.plain(c.name) in ("date", "day")]
+    for column in (*inquiry.other_columns, *filter(inquiry.is_filled_in_screening, dates)):
+        other = _order_in(column, inquiry)
+        if other is None or share(np.isnan(other[rows])) > 0.1:
             continue
-        times = times_in(column, inquiry.options)
-        if times is None or share(np.isnan(times[rows])) > 0.1:
-            continue
-        is_of_screening = share(np.isnan(times[inquiry.is_unscreened])) > 0.5 or inquiry.n_absent
-        if is_of_screening and np.any(np.diff(times[rows]) < 0):
+        if np.any(np.diff(other[rows]) < 0):
             inquiry.warn(
-                f"The times in {quote(column.name)} give another order, so stopping must be safe "
-                "in that one too. If they are not times of screening, use --ignore-column."
+                f"The column {quote(column.name)} gives another order, so stopping must be safe "
+                "in that one too. If it is not about screening, use --ignore-column."
             )
-            yield times
+            yield other
+
+
+def _order_in(column: pl.Series, inquiry: Inquiry) -> Floats | None:
+    """The column's times, positions or batches, if it may record the screening."""
+    name, is_of_screening = column.name, inquiry.is_filled_in_screening(column)
+    if words.ADDITION.search(name) or words.LAST_CHANGE.search(name):
+        return None
+    if (times := times_in(column, inquiry.options)) is not None:
+        return times if is_of_screening or inquiry.n_absent else None
+    numbers = floats(column)
+    known = numbers[np.isfinite(numbers)]
+    is_count = len(np.unique(known)) > 0.9 * len(known) and not np.any(known % 1)
+    is_named = columns.find(column.to_frame(), columns.POSITION) or words.BATCH.search(name)
+    if is_of_screening:
+        return numbers if is_named or (is_count and not words.RANKING.search(name)) else None
+    return numbers if is_named and not inquiry.is_unscreened.any() else None
 
 
 def _follows_a_citation_field(inquiry: Inquiry, rows: Ints) -> bool:

@@ -7,11 +7,12 @@ import numpy as np
 from ....data.readers.order import DAY, SECOND
 from ....stopping.checks import Bools, Floats
 from ....stopping.so_far import EXCLUDE
-from .inquiry import Inquiry, runs
+from .inquiry import Inquiry, runs, share
 
 # So many decisions in a row are timed. The longer stretches serve the coarser times.
 _STRETCHES = (10, 20, 70, 4000)
 _MOST_AT_ONCE = 4
+_FEWEST_EVEN = 30
 _PRECISIONS = (DAY, 3600 * SECOND, 60 * SECOND)
 _FASTEST_READING = 0.95 * SECOND
 # Hurried is so many times faster than before, and no slower than so much for each record. In a
@@ -20,7 +21,8 @@ _HURRY_IN_A_SHEET, _HURRY_IN_A_TOOL = (5, 8 * SECOND), (8, 3 * SECOND)
 
 
 class Pace(NamedTuple):
-    """Rows that came `too_fast` for anyone to read, and that came far faster than the others.
+    """Excludes that came `too_fast` for anyone to read, that were `hurried` beside the others, or
+    whose times are as `even` as when a series is filled down.
 
     `is_clock` says that the times are fine enough, and were stamped one by one, to tell.
     """
@@ -28,13 +30,14 @@ class Pace(NamedTuple):
     is_clock: bool
     too_fast: Bools
     hurried: Bools
+    even: Bools
 
 
 def measure_pace(inquiry: Inquiry) -> Pace:
-    too_fast, hurried = np.zeros((2, len(inquiry.marks)), bool)
+    too_fast, hurried, even = np.zeros((3, len(inquiry.marks)), bool)
     rows = inquiry.in_order(inquiry.is_placed)
     if inquiry.records.order.kind != "times" or not len(rows):
-        return Pace(False, too_fast, hurried)
+        return Pace(False, too_fast, hurried, even)
     times, is_exclude = inquiry.when[rows], inquiry.marks[rows] == EXCLUDE
     # A few times may have been typed by hand, so most decide.
     precision = next((unit for unit in _PRECISIONS if np.mean(times % unit == 0) > 0.9), SECOND)
@@ -43,7 +46,7 @@ def measure_pace(inquiry: Inquiry) -> Pace:
         sizes = runs(times // SECOND)[1]
         is_burst |= np.repeat(sizes > _MOST_AT_ONCE, sizes)
     if 2 * np.sum(is_burst & ~is_exclude) > np.sum(~is_exclude):  # a stamp for each batch
-        return Pace(False, too_fast, hurried)
+        return Pace(False, too_fast, hurried, even)
     too_fast[rows] = is_burst & is_exclude
     # Up to the last include, someone was evidently reading.
     read = times[: np.flatnonzero(~is_exclude).max(initial=0) + 1]
@@ -51,10 +54,23 @@ def measure_pace(inquiry: Inquiry) -> Pace:
         usual = float(np.median(read[size:] - read[:-size])) / size
         factor, slowest = _HURRY_IN_A_SHEET if inquiry.is_hand_kept else _HURRY_IN_A_TOOL
         hurried[rows] = _faster_than(min(usual / factor, slowest), times, precision) & is_exclude
-    # A date alone reads as midnight, and says nothing of the pace, also among finer times.
-    is_coarse = times % (3600 * SECOND) == 0
-    is_clock = precision <= 60 * SECOND and not np.any(is_coarse[2:] & (times[2:] == times[:-2]))
-    return Pace(bool(is_clock), too_fast, hurried)
+        if share(_evenly_spaced(read, _STRETCHES[0] // 2)) < 0.25:
+            even[rows] = _evenly_spaced(times, _FEWEST_EVEN) & is_exclude
+    return Pace(precision <= 60 * SECOND and not _has_coarse_times(times), too_fast, hurried, even)
+
+
+def _has_coarse_times(times: Floats) -> bool:
+    """Among finer times, a date or an hour alone shows as an unusual crowd on the full hour."""
+    starts, sizes = runs(times)
+    is_on_the_hour = times[starts] % (3600 * SECOND) == 0
+    return bool(sizes[is_on_the_hour].max(initial=0) > 2 * sizes[~is_on_the_hour].max(initial=1))
+
+
+def _evenly_spaced(times: Floats, fewest: int) -> Bools:
+    """The decisions in any stretch of so many equal steps."""
+    steps = np.round(np.diff(times, prepend=np.nan) / SECOND)
+    sizes = runs(steps)[1]
+    return (np.repeat(sizes, sizes) >= fewest) & (steps > 0)
 
 
 def _faster_than(pace: float, times: Floats, precision: int) -> Bools:

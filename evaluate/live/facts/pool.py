@@ -4,11 +4,12 @@ import numpy as np
 import polars as pl
 
 from ....data.errors import InputError
+from ....data.readers import columns
 from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.remarks import listed
-from ....data.readers.tools import RAYYAN_LOG
+from ....data.readers.tools import ASREVIEW_EXPORT, RAYYAN_LOG
 from . import words
-from .inquiry import UNSCREENED, Inquiry, flags
+from .inquiry import UNSCREENED, Inquiry, flags, floats
 
 HOW_MANY = (
     "How many records did your searches find, after removing duplicates? Take the number from "
@@ -43,10 +44,21 @@ def count_absent(inquiry: Inquiry) -> None:
                 f"the screened records, priors and duplicates. {HOW_MANY}"
             )
         inquiry.n_absent = total - n_listed
-    elif not records.is_whole_pool:
+    elif not records.is_whole_pool or _was_trimmed(inquiry):
         if records.tool is RAYYAN_LOG or not inquiry.is_unscreened.any():
-            raise InputError(
-                "the file does not show how many records are still unscreened, and many tools "
+            raise inquiry.no_verdict(
+                "The file does not show how many records are still unscreened, and many tools "
                 f"export only the screened ones. {HOW_MANY}"
             )
         inquiry.questions.append(f"A file's rows need not be the whole pool. {HOW_MANY}")
+
+
+def _was_trimmed(inquiry: Inquiry) -> bool:
+    """Whether the file breaks off, or has ASReview's numbers for more records than it holds."""
+    table = inquiry.records.table
+    if any("cut short" in warning for warning in inquiry.records.warnings):
+        return True
+    if inquiry.records.tool is not ASREVIEW_EXPORT or not columns.has(table, *columns.GROUP):
+        return False
+    numbers = floats(table[columns.require(table, columns.GROUP[0])])
+    return bool(np.any(numbers >= table.height + MOST_CAPTIONS))

@@ -8,7 +8,7 @@ from ....stopping.checks import Bools, Floats
 from ....stopping.so_far import EXCLUDE, ScreeningSoFar
 from .inquiry import Inquiry, flags, kinds_of
 from .order import n_in_doubt
-from .studies import merge, study_keys, title_keys
+from .studies import keys_of_includes, merge, study_keys, title_keys
 
 
 def readings(inquiry: Inquiry) -> list[ScreeningSoFar]:
@@ -17,6 +17,7 @@ def readings(inquiry: Inquiry) -> list[ScreeningSoFar]:
     distinct = replace(inquiry, marks=inquiry.marks.copy(), is_record=inquiry.is_record.copy())
     merge(distinct, study_keys(inquiry))
     merge(distinct, kinds_of(inquiry.records.frame["doi"]))  # also where the titles differ
+    merge(distinct, keys_of_includes(inquiry))
     if inquiry.is_hand_kept:
         merge(distinct, title_keys(inquiry))
     if n_merged := int(inquiry.is_record.sum() - distinct.is_record.sum()):

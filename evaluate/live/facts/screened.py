@@ -8,7 +8,7 @@ from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.remarks import quote
 from ....stopping.checks import Bools
 from ....stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
-from .inquiry import UNSCREENED, Inquiry
+from .inquiry import UNSCREENED, Inquiry, share
 from .pace import measure_pace
 from .signs import signs_of_default, signs_of_no_reading, signs_of_screening
 
@@ -35,7 +35,7 @@ def weigh_votes(inquiry: Inquiry) -> None:
             "but they interrupt a run of excludes."
         )
         if is_lone.any():
-            warning += " If one vote is enough to exclude, add --votes 1."
+            warning += " If one vote is enough to exclude, say so with --votes."
         inquiry.warn(warning)
     for name in inquiry.records.label_columns:
         if columns.PREDICTION.search(name):
@@ -49,9 +49,7 @@ def weigh_votes(inquiry: Inquiry) -> None:
 def mark_priors(inquiry: Inquiry) -> None:
     """The stated priors are the first decisions. Imported ones, which have no time, come first."""
     if n_priors := inquiry.stated.n_priors:
-        when, is_bulk = np.nan_to_num(inquiry.when, nan=-np.inf), measure_pace(inquiry).too_fast
-        if is_bulk.sum() <= n_priors:
-            when[is_bulk] = -np.inf
+        when = np.nan_to_num(inquiry.when, nan=-np.inf)
         rows = inquiry.in_order(inquiry.is_screened, when)
         if not 0 < n_priors <= len(rows):
             raise InputError(f"--priors must be from 0 to {len(rows)}, the number screened.")
@@ -60,8 +58,9 @@ def mark_priors(inquiry: Inquiry) -> None:
         inquiry.marks[inquiry.having(INCLUDE) & (when == when[rows[n_priors - 1]])] = UNRESOLVED
     if not inquiry.is_prior.any() and not inquiry.records.frame["prior"].count():
         inquiry.remarks.notes.append(
-            "The file does not mark priors, the records that you labelled before screening began. "
-            "If there were any, give their number with --priors."
+            "The file does not mark priors, the records that you labelled before screening began, "
+            "so its first includes were not taken as proof of a good ranking. To leave priors out "
+            "of the counts, give their number with --priors."
         )
 
 
@@ -70,18 +69,14 @@ def undo_unread_excludes(inquiry: Inquiry) -> None:
     stated, n_decided = inquiry.stated.screened, _n_decided(inquiry)
     pace = measure_pace(inquiry)
     inquiry.has_clock_times = pace.is_clock
-    _unscreen(
-        inquiry,
-        pace.too_fast,
-        "were made in bulk, faster than anyone reads. If they were excluded on good grounds, "
-        "leave them out of the pool by giving their number with --priors",
-    )
+    _unscreen(inquiry, pace.too_fast, "were made in bulk, faster than anyone reads")
     if inquiry.is_hand_kept:
         for name, rows in signs_of_no_reading(inquiry):
             _unscreen(inquiry, rows, f"were not made by a reader, going by {quote(name)}")
     if stated is not None and stated >= n_decided:
         return
     _unscreen(inquiry, pace.hurried, f"came far faster than the others. {_IF_READ}")
+    _unscreen(inquiry, pace.even, f"have evenly spaced times, unlike the others. {_IF_READ}")
     if inquiry.is_hand_kept:
         for name, rows in signs_of_default(inquiry):
             _unscreen(inquiry, rows, f"look untouched in {quote(name)}. {_IF_READ}")
@@ -112,14 +107,13 @@ def find_unresolved(inquiry: Inquiry) -> None:
     if order.kind == "times":
         rows = inquiry.is_unscreened & ~np.isnan(inquiry.when)
         _unresolve(inquiry, rows, "have a time of screening but no decision")
-    if inquiry.is_hand_kept:
-        for name, rows in list(signs_of_screening(inquiry)):
-            _unresolve(
-                inquiry,
-                rows & ~inquiry.was_undone & ~inquiry.is_unranked,
-                f"have an entry in {quote(name)} that their decision does not match. If that "
-                "column says nothing about this screening, leave it out with --ignore-column",
-            )
+    for name, rows in list(signs_of_screening(inquiry)):
+        _unresolve(
+            inquiry,
+            rows & ~inquiry.is_unranked,
+            f"have an entry in {quote(name)} that their decision does not match. If that column "
+            "says nothing about this screening, leave it out with --ignore-column",
+        )
     _unresolve(inquiry, _passed_over(inquiry), "have no decision but lie among the screened ones")
     is_blank = inquiry.is_unscreened & ~inquiry.was_undone & ~inquiry.is_unranked
     if inquiry.n_absent and is_blank.sum() <= MOST_CAPTIONS and inquiry.is_hand_kept:
@@ -164,6 +158,10 @@ def compare_with_stated(inquiry: Inquiry) -> None:
                 "Without a time of day for each decision, the file cannot show that every exclude "
                 f"was read. {_HOW_MANY_READ}"
             )
+        elif inquiry.is_hand_kept and inquiry.n_absent and _lacks_numbers(inquiry):
+            inquiry.questions.append(
+                f"The rows' numbers have gaps, as if screened records were moved. {_HOW_MANY_READ}"
+            )
     elif (
         stated > n_decided + inquiry.n_duplicates and stated != n_decided + inquiry.was_undone.sum()
     ):
@@ -176,6 +174,13 @@ def compare_with_stated(inquiry: Inquiry) -> None:
             "The file has decisions for more records than you have screened. Which did nobody "
             "read? Clear their decisions."
         )
+
+
+def _lacks_numbers(inquiry: Inquiry) -> bool:
+    """Whether a column counts the records in the order of screening, and skips some."""
+    rows = inquiry.in_order(inquiry.is_placed)
+    steps = (np.diff(numbers[rows]) for numbers in inquiry.serial_numbers)
+    return any(share(each == 1) > 0.8 and np.any(each > 1) for each in steps)
 
 
 def _n_decided(inquiry: Inquiry) -> int:

@@ -8,11 +8,14 @@ import polars as pl
 from ....data.errors import InputError
 from ....data.readers import columns
 from ....data.readers.codes import USUAL, decode, spelling
+from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.remarks import Remarks, quote
 from ....data.readers.tables import WORKBOOK, other_sheets
 from ....stopping.checks import Bools
 from ....stopping.so_far import EXCLUDE, INCLUDE
+from . import words
 from .inquiry import Inquiry, flags
+from .signs import signs_in_a_working_column
 
 _SHORTEST_TITLE = 20
 
@@ -30,7 +33,9 @@ def compare_other_sheets(inquiry: Inquiry) -> None:
         ours, theirs = match
         is_new = flags(~theirs.is_in(ours.implode()))
         n_elsewhere += theirs.filter(is_new).n_unique()
-        if _tells_of_screening(inquiry, sheet, ours, theirs, is_new):
+        if _tells_of_screening(inquiry, sheet, ours, theirs, is_new) or _contradicts(
+            inquiry, sheet, ours, theirs
+        ):
             inquiry.questions.append(
                 f"The sheet {quote(name)} has decisions or records in progress that this one "
                 "lacks. Which records were screened? Put all of them on one sheet."
@@ -60,7 +65,23 @@ def _keys(inquiry: Inquiry, sheet: pl.DataFrame) -> tuple[pl.Series, pl.Series] 
         )
         if is_list or texts.is_in(titles.implode()).any():
             return titles, texts
+    for column in sheet if key else ():
+        if column.n_unique() > MOST_CAPTIONS and column.is_in(table[key].implode()).all():
+            return table[key], column
     return None
+
+
+def _contradicts(inquiry: Inquiry, sheet: pl.DataFrame, ours: pl.Series, theirs: pl.Series) -> bool:
+    """Whether the other sheet's own columns, set beside our rows, speak for any of our excludes."""
+    own = sheet.drop(inquiry.records.table.columns, strict=False)
+    first = theirs.arg_unique().filter(theirs.gather(theirs.arg_unique()).is_not_null())
+    rows = ours.replace_strict(theirs.gather(first), first, default=None, return_dtype=pl.UInt32)
+    return any(
+        np.any(signs_in_a_working_column(column.gather(rows), inquiry) & inquiry.having(EXCLUDE))
+        for column in own
+        if not columns.PREDICTION.search(column.name) and not words.is_citation(column.name, sheet)
+        if column.n_unique() <= MOST_CAPTIONS
+    )
 
 
 def _tells_of_screening(

@@ -1,55 +1,62 @@
-"""Signs, in a hand-kept sheet's other columns, that a row is not what its decision says."""
+"""Signs, in a file's other columns, that a row is not what its decision says."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
 from ....data.readers import columns
-from ....data.readers.codes import USUAL, spelling
+from ....data.readers.codes import ANSWERS, WORDS, Codes, spelling
 from ....stopping.checks import Bools, Ints
 from ....stopping.so_far import EXCLUDE, INCLUDE
 from . import words
-from .inquiry import Inquiry, flags, kinds_of, share
+from .inquiry import Inquiry, flags, kinds_of, runs, says, share
 
 _MOST_CODES = 12
 _FEWEST_READ = 20
-_LONGEST_NOTE = 200
+_UNLIKELY = 1e-4
 _NOTHING = ["na", "n/a", "#n/a", "nan", "null", "none", "-"]
 
 
 def signs_of_screening(inquiry: Inquiry) -> Iterator[tuple[str, Bools]]:
     """For each column, the rows without a decision that someone has worked on, and the excludes
-    that it takes for includes."""
+    that it contradicts.
+
+    A column that describes the studies, or came with a tool's input, needs stronger proof than one
+    that people may have kept as they screened.
+    """
     is_blank = inquiry.is_unscreened & ~inquiry.was_undone
-    for name in inquiry.records.label_columns:
+    kept_by_hand = {column.name for column in inquiry.other_columns if inquiry.is_hand_kept}
+    for name in inquiry.records.label_columns if inquiry.is_hand_kept else ():
         yield name, is_blank & _has_second_kind_of_blank(inquiry.records.table[name], is_blank)
-    for column in inquiry.other_columns:
-        if columns.PREDICTION.search(column.name):
-            continue
-        column = column.str.to_lowercase().replace(_NOTHING, None)
-        kinds, is_sign = kinds_of(column), np.zeros(len(column), bool)
-        if is_blank.any():
-            is_sign = _is_filled_by_screening(kinds > 0, inquiry) | _says_waiting(column, is_blank)
-        if kinds.max() <= _MOST_CODES and not words.ADDITION.search(column.name):
-            is_sign |= _has_left_idle_state(kinds, inquiry)
-            is_like_include = _is_like_include(kinds, inquiry)
-            is_sign |= is_like_include
-            is_vote = _says(column, "include") | _says(column, "maybe")
-            if (
-                share(is_vote[inquiry.having(INCLUDE)])
-                > 0.5
-                > share(is_vote[inquiry.having(EXCLUDE)])
-            ):
-                yield column.name, is_like_include & is_vote & inquiry.having(EXCLUDE)
-        yield column.name, is_sign & is_blank
+    for column in inquiry.spare_columns:
+        if column.name in kept_by_hand and not columns.PREDICTION.search(column.name):
+            yield column.name, signs_in_a_working_column(column, inquiry)
+        elif is_blank.any():
+            is_sign = _is_never_filled_for_excludes(flags(column.is_not_null()), inquiry)
+            yield column.name, is_blank & (is_sign | _some_say(column, words.PENDING, is_blank))
+
+
+def signs_in_a_working_column(column: pl.Series, inquiry: Inquiry) -> Bools:
+    column = column.str.to_lowercase().replace(_NOTHING, None)
+    kinds, is_blank = kinds_of(column), inquiry.is_unscreened & ~inquiry.was_undone
+    is_exclude = inquiry.having(EXCLUDE)
+    was_worked_on = _is_filled_by_screening(kinds > 0, inquiry)
+    was_worked_on |= _some_say(column, f"{words.PENDING}|{words.DOUBT}", is_blank)
+    is_contradicted = _some_say(column, words.PENDING, is_exclude)
+    names_searches = words.ADDITION.search(column.name) and kinds[is_exclude].all()
+    if kinds.max() <= _MOST_CODES and not names_searches:
+        was_worked_on |= _has_left_idle_state(kinds, inquiry) | _is_like_include(kinds, inquiry)
+        is_contradicted |= _votes_to_keep(column, kinds, inquiry)
+    return (was_worked_on & is_blank) | (is_contradicted & is_exclude)
 
 
 def signs_of_no_reading(inquiry: Inquiry) -> Iterator[tuple[str, Bools]]:
     """For each column, the excludes that it puts down to a machine or a default."""
-    for column in inquiry.other_columns:
-        is_short = column.str.len_chars() < _LONGEST_NOTE
-        is_unread = flags(is_short & column.str.contains(words.UNREAD))
+    decisions = inquiry.records.table.select(inquiry.records.label_columns)
+    for column in (*decisions, *inquiry.other_columns):
+        is_unread = says(column, words.UNREAD)
         if share(is_unread[inquiry.having(INCLUDE)]) < 0.5:
             yield column.name, is_unread & inquiry.having(EXCLUDE)
 
@@ -77,7 +84,7 @@ def _has_second_kind_of_blank(decisions: pl.Series, is_blank: Bools) -> Bools:
     if is_waiting[is_blank].all():
         return np.zeros_like(is_blank)
     usual = np.bincount(kinds[is_blank & ~is_waiting]).argmax()
-    return (kinds != usual) & ~_says(decisions, "exclude")
+    return (kinds != usual) & ~_means(decisions, "exclude", ANSWERS | WORDS)
 
 
 def _is_filled_by_screening(is_filled: Bools, inquiry: Inquiry) -> Bools:
@@ -92,11 +99,42 @@ def _is_filled_by_screening(is_filled: Bools, inquiry: Inquiry) -> Bools:
     return is_filled & (marks_screened or marks_includes or marks_blanks or marks_all)
 
 
-def _says_waiting(column: pl.Series, is_blank: Bools) -> Bools:
-    is_short = column.str.len_chars() < _LONGEST_NOTE
-    is_waiting = flags(is_short & column.str.contains(words.WAITING))
-    # If every row without a decision says so, it is the sheet's word for unscreened.
-    return is_waiting & (not is_waiting[is_blank].all())
+def _is_never_filled_for_excludes(is_filled: Bools, inquiry: Inquiry) -> Bools:
+    """The filled cells of a column in which so many would hardly all miss the excludes."""
+    is_exclude = inquiry.having(EXCLUDE)
+    log_chance = np.sum(is_filled & inquiry.in_pool) * math.log1p(-0.99 * share(is_exclude))
+    # If all rows without a decision have an entry, it only marks them as unscreened.
+    is_marker = is_filled[inquiry.is_unscreened].all()
+    is_sign = log_chance < math.log(_UNLIKELY) and not is_filled[is_exclude].any()
+    return is_filled & (is_sign and not is_marker)
+
+
+def _some_say(column: pl.Series, pattern: str, among: Bools) -> Bools:
+    """The cells that match, unless all these rows do: then it is the sheet's word for them."""
+    is_match = says(column, pattern)
+    return is_match & (not is_match[among].all())
+
+
+def _votes_to_keep(column: pl.Series, kinds: Ints, inquiry: Inquiry) -> Bools:
+    """The includes and maybes in a further column of decisions, whatever its codes."""
+    is_yes = _means(column, "include", ANSWERS)
+    if np.any((is_include := _means(column, "include", WORDS)) | _means(column, "exclude", WORDS)):
+        is_vote = is_include | _means(column, "maybe", WORDS) | _means(column, "conflict", WORDS)
+    elif words.FLAG.search(column.name):
+        is_vote = is_yes | flags(column == "x")
+    else:
+        is_like = _is_like_include(kinds, inquiry)
+        # A second reviewer may have checked only some records.
+        is_vote = is_yes & (is_like | _is_like_include(kinds, inquiry, among=kinds > 0))
+        # One person's or one day's records come together, and may hold most includes.
+        in_order = is_like[inquiry.in_order(inquiry.is_screened)]
+        is_scattered = len(runs(in_order)[0]) > max(8, in_order.sum() / 5)
+        is_of_screening = inquiry.is_filled_in_screening(column) or not inquiry.is_unscreened.any()
+        if is_scattered and is_of_screening:
+            is_vote |= is_like
+        if is_vote.any():
+            is_vote |= _means(column, "maybe", WORDS)
+    return is_vote & (share(is_vote[inquiry.having(EXCLUDE)]) < 0.5)
 
 
 def _has_left_idle_state(kinds: Ints, inquiry: Inquiry) -> Bools:
@@ -109,18 +147,19 @@ def _has_left_idle_state(kinds: Ints, inquiry: Inquiry) -> Bools:
     return (kinds != idle) & is_status
 
 
-def _is_like_include(kinds: Ints, inquiry: Inquiry) -> Bools:
+def _is_like_include(kinds: Ints, inquiry: Inquiry, among: Bools | bool = True) -> Bools:
     """The rows with a value that most includes have, and few excludes."""
+    states = (inquiry.having(INCLUDE) & among, inquiry.having(EXCLUDE) & among)
     includes, excludes = (
         np.bincount(kinds[state], minlength=kinds.max() + 1) / max(1, state.sum())
-        for state in (inquiry.having(INCLUDE), inquiry.having(EXCLUDE))
+        for state in states
     )
-    is_telling = (includes > 0.7) & (excludes < 0.25) & (inquiry.having(INCLUDE).sum() >= 3)
+    is_telling = (includes > 0.7) & (excludes < 0.25) & (states[0].sum() >= 3)
     is_like = is_telling[kinds] & (kinds > 0)
     # A reason for exclusion is as blank or as `none` for the unscreened as for the includes.
     return is_like & (not is_like[inquiry.is_unscreened].all() or not inquiry.is_unscreened.any())
 
 
-def _says(column: pl.Series, decision: str) -> Bools:
-    values = [v for v in column.drop_nulls().unique() if USUAL.get(spelling(v)) == decision]
+def _means(column: pl.Series, decision: str, codes: Codes) -> Bools:
+    values = [v for v in column.drop_nulls().unique() if codes.get(spelling(v)) == decision]
     return flags(column.is_in(values))

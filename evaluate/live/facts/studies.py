@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from ....data.readers import columns
+from ....data.readers.duplicates import study_numbers
 from ....stopping.checks import Bools, Ints
-from ....stopping.so_far import UNRESOLVED
+from ....stopping.so_far import INCLUDE, UNRESOLVED
 from .inquiry import UNSCREENED, Inquiry, flags, kinds_of, share
 
 _FEWEST_ROWS = 20
@@ -45,6 +46,16 @@ def merge(inquiry: Inquiry, keys: Ints) -> None:
 
 def study_keys(inquiry: Inquiry) -> Ints:
     return inquiry.records.studies.to_numpy().astype(np.int64) + 1
+
+
+def keys_of_includes(inquiry: Inquiry) -> Ints:
+    """The same number for includes that even may be one study, since each counts as found."""
+    records, rows = inquiry.records, np.flatnonzero(inquiry.marks == INCLUDE)
+    keys = np.zeros(len(inquiry.marks), np.int64)
+    if len(rows):
+        studies = study_numbers(records.frame[rows], records.table[rows], with_doubtful=True)
+        keys[rows] = studies.to_numpy() + 1
+    return keys
 
 
 def title_keys(inquiry: Inquiry) -> Ints:

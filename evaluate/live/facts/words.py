@@ -6,6 +6,8 @@ set aside the columns that describe a study.
 
 import re
 
+import polars as pl
+
 from ....data.readers.columns import plain
 
 _CITATION = re.compile(
@@ -15,6 +17,7 @@ _CITATION = re.compile(
     r"|^(start|end|first|last)?pages?(start|end)?$|^pub(li|type|date|year|med)|^is[sb]n|^pmc"
     r"|keyword|mesh|language|sprache|langue|idioma|affiliation|address|fund|cited|openaccess"
     r"|conference|^(document|item|reference|entry)type|typeof|copyright|accession"
+    r"|design|studytype|^(rct|oa|english|humans?|peerreviewed)$"
 )
 # Two-letter tags of RIS and its kin, apart from those for notes, labels and custom fields.
 _CITATION_TAG = re.compile(r"(?!N1|RN|LB|C\d|U\d|DB|TA|FT|R\d|OK)[A-Z][A-Z0-9]")
@@ -29,6 +32,11 @@ ADDITION = re.compile(
     r"|hinzugef|such|quelle|datenbank|ajout|recherche|b[uú]s(que|ca)|a[nñ]adid|fuente|fonte|ricerca"
     r"|toegevoegd|zoek|bron|s[oö]kning|поиск|добавлен|检索|来源|添加|検索"
 )
+PUBLISHED = re.compile(r"(?i)year|date|jahr|jaar|ann[eé]e|^(a[nñ]o|py|y1|y2|da|dp|edat)$")
+RATING = re.compile(r"(?i)rating|stars|grade|bewertung")
+FLAG = re.compile(
+    r"(?i)^(in.)?(conflict|konflikt|conflit)s?\W*$|disagree|discuss|pending|maybe|unsure"
+)
 RANKING = re.compile(r"(?i)ran[gk]|priori|relevan")
 BATCH = re.compile(
     r"(?i)batch|round|block|session|day|week|page|runde|ronde|stapel|^(set|lot|tag)$"
@@ -37,25 +45,32 @@ PERSON = re.compile(
     r"(?i)review|screener|rater|coder|user|assign|initial|who|by$|name|person|gutachter|revis|relect"
 )
 
-# These three are for cells, and are matched by polars.
+# These are for cells, and are matched by polars.
 FOOTER = (
     r"(?i)^\W*((grand |sub)?totals?|sum|count|n ?=|(records |number )?(screened|included|excluded"
     r"|remaining)\b[^a-z]*$|screened (so far|by)|last updated|exported|gesamt|summe|totaal|totale"
     r"|anzahl|итого|всего|合计|总计|合計)\b"
 )
-WAITING = (
-    r"(?i)await|waiting|pending|on hold|in progress|to (discuss|check|obtain|retrieve)|maybe|unsure"
-    r"|unclear|conflict|(get|need|needs|request|order) (the )?(pdf|full|paper)|requested|ordered"
-    r"|^\?+$|ausstehend|unklar|vielleicht|angefordert|en attente|pendiente|pendente"
-    r"|in attesa|twijfel"
+PENDING = (
+    r"(?i)\b(await|waiting($| for| on)|pending|on hold|to (discuss|check|obtain|retrieve)\b"
+    r"|(get|need|needs|request|order) (the )?(pdf|full|paper)|(pdf|text) (requested|ordered)"
+    r"|ausstehend|angefordert|en attente|pendiente|pendente|in attesa)"
+)
+# Unlike those, these words also occur in reasons for exclusion and in a database's notes.
+DOUBT = (
+    r"(?i)waiting|in progress|maybe|unsure|unclear|conflict|requested|ordered|^\?+$|unklar"
+    r"|vielleicht|twijfel"
 )
 UNREAD = (
-    r"(?i)^(ai|ki|ia|ml|auto|bot|robot|model|machine|system|script|filter|classifier|gpt\S*|llm)$"
+    r"(?i)^(ai|ki|ia|ml|auto|bot|robot|model|machine|system|script|filter|classifier|llm)$"
+    r"|^((chat)?gpt|claude-|gemini|llama)\S*$|exclu\w* autom|automatisch (aus|uit)"
     r"|auto(matic(ally)?|mated)?.?(exclu|reject|filter)|^automat\w*$|automatically|^default$"
     r"|\bunread|not (read|screened|seen|reviewed)|nicht gelesen|\bbulk\b"
     r"|by (the |a )?(\w+ )?(ai|model|filter|classifier)|below (the )?(threshold|cut)"
 )
 
 
-def is_citation(name: str) -> bool:
-    return bool(_CITATION.search(plain(name)) or _CITATION_TAG.fullmatch(name))
+def is_citation(name: str, table: pl.DataFrame) -> bool:
+    """Two capitals are a tag only beside the tag for titles. Elsewhere they are initials."""
+    is_tag = _CITATION_TAG.fullmatch(name) and {"TI", "T1"} & set(table.columns)
+    return bool(_CITATION.search(plain(name)) or is_tag)

@@ -16,6 +16,10 @@ _NO_LIFT = (
     "after any that may have been known beforehand), and without lift the rule often stops too "
     "early."
 )
+_TOO_CLOSE = (
+    "That is not enough: nearly all includes came at the very start, as known ones would, so the "
+    "test must be passed by a wider margin."
+)
 _CAVEAT = (
     "The p-value is not corrected for repeated checks and assumes that the ranking is no worse "
     "than random, so it is not an exact guarantee."
@@ -39,8 +43,8 @@ def worded(verdict: Verdict, criterion: Criterion, rule_stops: bool) -> Verdict:
     findings = _test(v, criterion, rule_stops)
     if v.ground:
         findings.append(_GROUNDS[v.ground])
-    elif rule_stops:
-        findings.append(_NO_LIFT)
+    elif rule_stops and v.n_included:
+        findings.append(_TOO_CLOSE if v.shows_lift else _NO_LIFT)
     if criterion.is_default_rule or fallback:
         findings.append(_claim(v))
         about = [f"Rule: {v.method}. {_CAVEAT if v.ground != 'certain' else ''}"]

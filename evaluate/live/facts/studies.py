@@ -61,6 +61,8 @@ def keys_of_includes(inquiry: Inquiry) -> Ints:
 def title_keys(inquiry: Inquiry) -> Ints:
     """The same number for rows with the same title, unless it is as short as `Editorial`."""
     keys = kinds_of(inquiry.titles)
+    if _is_times(inquiry.titles):  # the sheet has no titles, and times are its longest texts
+        return np.zeros_like(keys)
     is_telling = flags(inquiry.titles.str.contains(r"\p{L}.{11}")) & (np.bincount(keys)[keys] <= 4)
     return np.where(is_telling, keys, 0)
 

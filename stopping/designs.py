@@ -206,7 +206,7 @@ class Signals(NamedTuple):
 
     def until(self, labels: Ints) -> "Signals":
         trained = slice(self.n_seen.searchsorted(len(labels), "right"))
-        return Signals(*(column[trained] for column in self))
+        return Signals(self.n_seen[trained], self.rankers[trained], self.values[trained])
 
     def newest(self, n_seen: Ints) -> Ints:
         """At each checkpoint, the index of the newest model; -1 before the first."""

@@ -93,7 +93,8 @@ def _examples(order: FinishedOrder, weight: float) -> Examples:
     used = (history.n_found >= FEWEST_FOUND) & np.isfinite(list(features.values())).all(axis=0)
     n_found = history.n_found[used]
     weights = weight * np.where(n_found < _EARLY_RECALL * n_included, _EARLY_WEIGHT, 1)
-    return Examples({name: x[used] for name, x in features.items()}, n_included - n_found, weights)
+    n_left = (n_included - n_found).astype(float)
+    return Examples({name: x[used] for name, x in features.items()}, n_left, weights)
 
 
 def _forecaster(orders: Sequence[FinishedOrder], parts: Sequence[Examples]) -> Forecaster:

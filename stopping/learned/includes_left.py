@@ -87,7 +87,7 @@ def is_early(history: History) -> Bools:
 
 def at_constant_rate(history: History) -> IncludesLeft:
     """What would be left if the ranking were useless, so that includes went on as they have."""
-    n_unscreened, shape = history.n_total - history.n_seen, history.n_found + 1.0
+    n_unscreened, shape = history.n_total - history.n_seen, history.n_found.astype(float) + 1
     return IncludesLeft(shape * n_unscreened / np.maximum(history.n_seen, 1), shape, n_unscreened)
 
 

@@ -81,13 +81,16 @@ def _forecaster(calibration: str) -> Forecaster:
 def _left(history: History, calibration: str, confidence: float) -> Floats:
     """Rows for the lower end, the median and the upper end of the includes left.
 
-    While the ranking could be useless, the upper end allows for that.
+    While the ranking could be useless, the upper end allows for that, and so in part does the
+    median.
     """
     forecaster, tail = _forecaster(calibration), (1 - confidence) / 2
     left = forecaster.includes_left(history)
     rows = np.array([left.quantile(level) for level in (tail, 0.5, 1 - tail)])
-    if_useless = np.maximum(rows[2], at_constant_rate(history).quantile(1 - tail))
-    rows[2] = np.where(_could_be_useless(history), if_useless, rows[2])
+    if_useless, is_open = at_constant_rate(history), _could_be_useless(history)
+    # About unbiased on past reviews, where the forecast alone was too low this early.
+    middle = np.round((rows[1] + 1) ** 0.75 * (if_useless.quantile(0.5) + 1) ** 0.25 - 1)
+    rows[1:, is_open] = np.maximum(rows[1:], [middle, if_useless.quantile(1 - tail)])[:, is_open]
     rows[:, ~can_estimate(forecaster.fallback(history))] = np.nan
     rows[:, history.n_seen == history.n_total] = 0
     return rows

@@ -28,7 +28,7 @@ EVERY = 15
 TARGETS = (0.8, 0.95)
 REVIEWS = ((1000, 10), (1000, 50), (2000, 200), (10_000, 500))
 # Known includes, and the known excludes among them.
-PRIORS = ((0, 0), (10, 0), (30, 0), (50, 0), (30, 30))
+PRIORS = ((0, 0), (10, 0), (30, 0), (50, 0), (50, 5), (30, 30))
 # No test and no tuning has used the seeds from here on.
 FIRST_SEED = 200_000
 
@@ -53,7 +53,9 @@ def on_random_orders(repeats: int) -> str:
                 labels = np.append(known, rng.permutation(np.arange(n_total) < n_included))
                 met = 1 + np.flatnonzero(labels)[includes_needed(labels.sum(), target) - 1]
                 wrong += np.less(first_stops(labels, target, met), met)
-            name = f"{n_known} known" + (" among 60" if n_known_excludes else "")
+            name = f"{n_known} known" + (
+                f" among {n_known + n_known_excludes}" if n_known_excludes else ""
+            )
             for_each[name] = f"{wrong[1] / repeats:.1%} ({wrong[0] / repeats:.0%})"
         rows.append(
             {"Records": f"{n_total:,}", "Includes": n_included, "Target": target} | for_each

@@ -22,6 +22,7 @@ _CALENDARS = (
     ("%m %d %Y", "%m %d %y", "%Y %m %d", *_NAMED_MONTHS),
     ("%y %m %d", "%Y %m %d", *_NAMED_MONTHS),
 )
+_MISSING = ["NA", "N/A", "#N/A", "n/a", "NaN", "nan", "NaT", "None", "null", "-"]
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
 _YEAR = 365 * DAY
@@ -112,7 +113,7 @@ def sortable(
     column: pl.Series, options: ReadOptions
 ) -> tuple[Literal["times", "positions"], pl.Series]:
     """The column as numbers that keep its order, and whether those are times."""
-    column = column.replace(["NA", "N/A", "n/a", "NaN", "nan", "NaT", "None", "null", "-"], None)
+    column = column.replace(_MISSING, None)
     # Whole numbers may have their thousands set apart. Whichever way 1.234 is meant, if every
     # larger number is written so, then reading it as 1234 keeps the order.
     grouped = column.str.contains(r"^\d{1,3}([,.' \u00a0\u202f]\d{3})*$").all()

@@ -41,7 +41,8 @@ def account_of(inquiry: Inquiry) -> Account:
     decisions = listed(records.label_columns) or f"the {records.tool.name}"
     sources = [f"Decisions from {decisions}." + (f" Order from {order}." if order else "")]
     n_priors = int(np.sum(inquiry.is_prior & inquiry.is_record))
-    return Account(order, n_priors, inquiry.n_duplicates, remarks.warnings, remarks.notes, sources)
+    n_duplicates = inquiry.n_duplicates + records.n_marked_duplicates
+    return Account(order, n_priors, n_duplicates, remarks.warnings, remarks.notes, sources)
 
 
 def check_history(

@@ -120,7 +120,7 @@ def check_sample(
         warnings=remarks.warnings,
         notes=remarks.notes,
         questions=inquiry.questions,
-        n_duplicates=inquiry.n_duplicates,
+        n_duplicates=inquiry.n_duplicates + inquiry.records.n_marked_duplicates,
         evidence={"sample_size": drawn.height, "sample_includes": n_hits},
     )
     if plot:

@@ -24,7 +24,6 @@ _CAVEAT = (
     "The p-value is not corrected for repeated checks and assumes that the ranking is no worse "
     "than random, so it is not an exact guarantee."
 )
-_OF_THE_FALLBACK = ("fallback", "cmh_confidence")
 _SCOPE = "Recall refers to the records that the searches found, and takes our decisions as correct."
 _REVIEWERS = (
     "[State how many reviewers screened each record, whether they worked independently, and the "
@@ -102,7 +101,8 @@ def _test(v: Verdict, criterion: Criterion, rule_stops: bool) -> list[str]:
     if criterion.is_cmh or _fallback(v, criterion):
         limit = 1 - (evidence.get("cmh_confidence") or v.confidence)
         return [f"The {test} is {_p(v.p_value)}; stopping needs less than {limit:.6g}."]
-    shown = {name: x for name, x in evidence.items() if name not in _OF_THE_FALLBACK}
+    main = {name: evidence[name] for name in ("score", "threshold") if name in evidence}
+    shown = main if len(main) == 2 else evidence
     figures = ", ".join(f"{name} = {x:.4g}" for name, x in shown.items() if x is not None)
     return [
         f"{criterion.setting.rule.key} says {'stop' if rule_stops else 'continue'} ({figures}).",

@@ -192,3 +192,14 @@ def test_a_second_reviewers_sheet_counts_whatever_its_codes(export, may_stop, tm
         theirs.write_excel(book, "Ben")
     with pytest.raises(InputError, match="The sheet 'Ben'"):
         check(path, options=ReadOptions(sheet="Anna"), total=1000)
+
+
+@pytest.mark.parametrize(("total", "screened"), [(1000, 800), (990, 790), (990, 800)])
+def test_marked_duplicates_may_be_counted_or_not(export, may_stop, total, screened):
+    path = export(may_stop, order=[*range(800), *[None] * 200])
+    is_copy = pl.col("id").is_between(400, 409)
+    decision = pl.when(is_copy).then(pl.lit("duplicate")).otherwise("decision")
+    result = check(
+        pl.read_csv(path).with_columns(decision=decision), total=total, screened=screened
+    )
+    assert (result.stop, result.n_total, result.n_duplicates) == (True, 990, 10)

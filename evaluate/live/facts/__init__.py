@@ -8,9 +8,7 @@ that bars STOP until it is answered.
 
 from dataclasses import dataclass
 
-from ....data.errors import InputError
 from ....data.readers import ReadOptions, Records
-from ....data.readers.reading import NO_DECISIONS
 from ....stopping.so_far import ScreeningSoFar
 from . import additions, order, pool, screened, sheets, studies
 from .inquiry import Inquiry, Stated
@@ -30,7 +28,7 @@ class Facts:
 def who_was_screened(records: Records, options: ReadOptions, stated: Stated) -> Inquiry:
     """The facts that do not depend on the order: the pool, and the state of each record."""
     if not records.has_decisions:
-        raise InputError(NO_DECISIONS)
+        raise records.no_decisions()
     inquiry = Inquiry.of(records, options, stated)
     pool.drop_footers(inquiry)
     studies.merge_rows_of_one_record(inquiry)

@@ -10,7 +10,7 @@ from ....data.readers import columns
 from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.order import DAY
 from ....data.readers.remarks import listed, quote
-from ....data.readers.tools import ASREVIEW_EXPORT, ASREVIEW_PROJECT, LISTS
+from ....data.readers.tools import ASREVIEW_EXPORT, ASREVIEW_PROJECT, LISTS, OLD_ASREVIEW_PROJECT
 from ....stopping.checks import Bools, Ints
 from . import words
 from .dates import times_in
@@ -93,7 +93,7 @@ def _shown(inquiry: Inquiry, order: Ints) -> Iterator[tuple[str, int]]:
 
 def _suggested(inquiry: Inquiry, order: Ints) -> Iterator[tuple[str, int]]:
     """Sets of records that the screening left alone for longer than a ranking would."""
-    if inquiry.records.tool in (ASREVIEW_PROJECT, ASREVIEW_EXPORT, LISTS):
+    if inquiry.records.tool in (ASREVIEW_PROJECT, OLD_ASREVIEW_PROJECT, ASREVIEW_EXPORT, LISTS):
         return
     for name, is_member, chance in _possible_searches(inquiry):
         if n_before := _n_before_first_of(is_member & inquiry.in_pool, inquiry, order, chance):

@@ -190,6 +190,11 @@ class Inquiry:
             if numbers.filter(self.in_pool).n_unique() > 0.8 * self.in_pool.sum()
         ]
 
+    def skips_numbers(self, steps: Floats) -> bool:
+        """Whether numbers that mostly go up by one skip more than the marked duplicates explain."""
+        n_skipped = np.sum(steps[steps > 1] - 1)
+        return bool(share(steps == 1) > 0.8 and n_skipped > self.records.n_marked_duplicates)
+
     def is_filled_in_screening(self, column: pl.Series) -> bool:
         """Whether the file lists unscreened records, and most of them are blank in this column."""
         return share(flags(column.is_null())[self.is_unscreened]) > 0.5

@@ -18,9 +18,9 @@ from .dates import is_date_alone, lacks_am_and_pm, mistyped_date, times_in
 from .inquiry import Inquiry, flags, floats, kinds_of, runs, share
 
 HOW_TO_GET_AN_ORDER = (
-    "In which order were the records screened? Check the ASReview project file, add Rayyan's log "
-    "with --log, or name a column of times or positions with --order. Without an order, give "
-    "counts (--total, --screened, --found, --run) or draw a random sample with `tar sample`."
+    "In which order were the records screened? Name a column of times or positions with --order, "
+    "add Rayyan's or Colandr's log with --log, or check ASReview's project file. If the order is "
+    "lost, test a random sample with `tar sample`, or give --total, --screened, --found and --run."
 )
 _FEWEST = 20
 
@@ -106,7 +106,8 @@ def _doubts(inquiry: Inquiry, rows: Ints) -> Iterator[str]:
         )
     if inquiry.has_tools_order or len(rows) < _FEWEST:
         return
-    is_fine = 4 * n_in_doubt(inquiry, inquiry.when) < len(rows)  # else the ties make the heaps
+    # Ties among the includes would make heaps of their own.
+    is_fine = 4 * n_in_doubt(inquiry, inquiry.when) < np.flatnonzero(marks).max(initial=0)
     if _is_sorted_within_blocks(inquiry, rows) or (is_fine and _includes_come_in_heaps(marks)):
         yield "Within each day or batch the includes come first, so it was sorted by decision."
     if _includes_end_at_a_cliff(marks):
@@ -137,7 +138,7 @@ def _is_like_abstrackr(inquiry: Inquiry) -> bool:
 
 
 def _doubts_of_numbering(inquiry: Inquiry, marks: Marks, when: Floats) -> Iterator[str]:
-    name, steps = inquiry.records.order.column, np.diff(when)
+    name, source, steps = inquiry.records.order.column, inquiry.records.order.source, np.diff(when)
     if words.RANKING.search(name) and not np.isfinite(inquiry.when[inquiry.is_unscreened]).any():
         yield (
             f"The column {quote(name)} may be the latest model's ranking, and no unscreened record "
@@ -146,13 +147,13 @@ def _doubts_of_numbering(inquiry: Inquiry, marks: Marks, when: Floats) -> Iterat
     if words.BATCH.search(name):
         return
     if np.any(steps == 0) and np.median(runs(when)[1]) < _FEWEST:
-        yield f"Numbers in {quote(name)} repeat, as when numbering starts again."
+        yield f"In {source}, numbers repeat, as when numbering starts again."
     known = np.unique(inquiry.when[inquiry.when <= when[-1]])
     last_suspect = when[np.flatnonzero(marks).max(initial=0)]
     gaps = np.diff(known[known >= last_suspect])
-    if share(gaps == 1) > 0.8 and np.any(gaps > 1):
+    if inquiry.skips_numbers(gaps):
         yield (
-            f"Numbers are missing from {quote(name)}, so screened records may have been removed. "
+            f"In {source}, numbers are missing, so screened records may have been removed. "
             "Put them back or, if they were duplicates, number the rows again."
         )
 

@@ -41,9 +41,11 @@ def count_absent(inquiry: Inquiry) -> None:
         if total < n_listed:
             raise InputError(
                 "the file holds more records than --total. That must count the whole pool, with "
-                f"the screened records, priors and duplicates. {HOW_MANY}"
+                f"the screened records, priors and any duplicates that are not marked. {HOW_MANY}"
             )
-        inquiry.n_absent = total - n_listed
+        # A total that is evidently the number of rows counts the marked duplicates too.
+        if total != n_listed + records.n_marked_duplicates:
+            inquiry.n_absent = total - n_listed
     elif not records.is_whole_pool or _was_trimmed(inquiry):
         if records.tool is RAYYAN_LOG or not inquiry.is_unscreened.any():
             raise inquiry.no_verdict(
@@ -61,4 +63,6 @@ def _was_trimmed(inquiry: Inquiry) -> bool:
     if inquiry.records.tool is not ASREVIEW_EXPORT or not columns.has(table, *columns.GROUP):
         return False
     numbers = floats(table[columns.require(table, columns.GROUP[0])])
-    return bool(np.any(numbers >= table.height + MOST_CAPTIONS))
+    return bool(
+        np.any(numbers >= table.height + inquiry.records.n_marked_duplicates + MOST_CAPTIONS)
+    )

@@ -8,7 +8,7 @@ from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.remarks import quote
 from ....stopping.checks import Bools
 from ....stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
-from .inquiry import UNSCREENED, Inquiry, share
+from .inquiry import UNSCREENED, Inquiry
 from .pace import measure_pace
 from .signs import signs_of_default, signs_of_no_reading, signs_of_screening
 
@@ -90,7 +90,8 @@ def undo_unread_excludes(inquiry: Inquiry) -> None:
         is_beyond = np.zeros(len(inquiry.marks), bool)
         rows = np.flatnonzero(inquiry.in_pool & ~np.isnan(inquiry.when))
         rows = rows[np.argsort(inquiry.when[rows], kind="stable")]
-        is_beyond[rows[max(0, stated - int(inquiry.is_prior.sum())) :]] = True
+        n_left_out = int(inquiry.is_prior.sum()) + inquiry.records.n_marked_duplicates
+        is_beyond[rows[max(0, stated - n_left_out) :]] = True
         if not np.any(inquiry.marks[is_beyond] > EXCLUDE):
             _unscreen(inquiry, is_beyond, "come after the number given with --screened")
 
@@ -151,6 +152,8 @@ def _unresolve(inquiry: Inquiry, rows: Bools, reason: str) -> None:
 
 def compare_with_stated(inquiry: Inquiry) -> None:
     stated, n_decided = inquiry.stated.screened, _n_decided(inquiry)
+    # The user may have counted the excludes that were undone, or the marked duplicates.
+    uncounted = (inquiry.was_undone.sum(), inquiry.records.n_marked_duplicates)
     if stated is None:
         is_timed = inquiry.records.order.kind == "times"
         if not inquiry.has_clock_times and (inquiry.is_hand_kept or is_timed):
@@ -162,9 +165,7 @@ def compare_with_stated(inquiry: Inquiry) -> None:
             inquiry.questions.append(
                 f"The rows' numbers have gaps, as if screened records were moved. {_HOW_MANY_READ}"
             )
-    elif (
-        stated > n_decided + inquiry.n_duplicates and stated != n_decided + inquiry.was_undone.sum()
-    ):
+    elif stated > n_decided + inquiry.n_duplicates and stated - n_decided not in uncounted:
         inquiry.questions.append(
             "You have screened more records than the file has decisions for, and the others may "
             "be includes. Where are they? Give each a decision in this file, or `maybe`."
@@ -179,8 +180,7 @@ def compare_with_stated(inquiry: Inquiry) -> None:
 def _lacks_numbers(inquiry: Inquiry) -> bool:
     """Whether a column counts the records in the order of screening, and skips some."""
     rows = inquiry.in_order(inquiry.is_placed)
-    steps = (np.diff(numbers[rows]) for numbers in inquiry.serial_numbers)
-    return any(share(each == 1) > 0.8 and np.any(each > 1) for each in steps)
+    return any(inquiry.skips_numbers(np.diff(each[rows])) for each in inquiry.serial_numbers)
 
 
 def _n_decided(inquiry: Inquiry) -> int:

@@ -65,9 +65,10 @@ def _keys(inquiry: Inquiry, sheet: pl.DataFrame) -> tuple[pl.Series, pl.Series] 
         )
         if is_list or texts.is_in(titles.implode()).any():
             return titles, texts
-    for column in sheet if key else ():
-        if column.n_unique() > MOST_CAPTIONS and column.is_in(table[key].implode()).all():
-            return table[key], column
+    for ids in table.select(columns.matching(table, columns.ID)[:1]):
+        for column in sheet:
+            if column.n_unique() > MOST_CAPTIONS and column.is_in(ids.implode()).all():
+                return ids, column
     return None
 
 

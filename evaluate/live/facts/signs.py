@@ -103,8 +103,8 @@ def _is_never_filled_for_excludes(is_filled: Bools, inquiry: Inquiry) -> Bools:
     """The filled cells of a column in which so many would hardly all miss the excludes."""
     is_exclude = inquiry.having(EXCLUDE)
     log_chance = np.sum(is_filled & inquiry.in_pool) * math.log1p(-0.99 * share(is_exclude))
-    # If all rows without a decision have an entry, it only marks them as unscreened.
-    is_marker = is_filled[inquiry.is_unscreened].all()
+    # If nearly all rows without a decision have an entry, it only marks them as unscreened.
+    is_marker = share(is_filled[inquiry.is_unscreened]) > 0.8
     is_sign = log_chance < math.log(_UNLIKELY) and not is_filled[is_exclude].any()
     return is_filled & (is_sign and not is_marker)
 

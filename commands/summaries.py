@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from ..data.writers.text import printable
-from ..evaluate.comparison import OPTIMAL_STOP, POOLED
+from ..evaluate.comparison import OPTIMAL_STOP, POOLED, UNLIKE
 from ..evaluate.metrics import WEIGHTING
 from ..evaluate.phrases import counted, in_series, level
 from ..evaluate.stored_stops import YARDSTICK
@@ -150,6 +150,8 @@ def _comparison_block(rows: Sequence[dict[str, Any]]) -> str:
     lines = [_side(first, kind, side) for side in "ab"]
     reviews, target = counted(first["n_reviews"], "review"), level(first["recall_target"])
     lines.append(f"{shared}, on {reviews} that they share, at a recall target of {target}.")
+    if first["n_unlike_reviews"]:
+        lines.append(f"{UNLIKE}: {first['n_unlike_reviews']:,}.")
     layout = "{:10} {:>6} {:>6} {:>7} {:>17} {:>8}  {}"
     table = [
         layout.format("", "A", "B", "A - B", "95% interval", "p", "finding"),

@@ -20,6 +20,10 @@ log = logging.getLogger(__name__)
 
 OPTIMAL_STOP = "the optimal stop"
 POOLED = "all, pooled"
+UNLIKE = (
+    "Reviews in which A and B differ in their records or includes, because they ran on other"
+    " versions or knew some records beforehand"
+)
 
 # Runs of one dataset with the same seed and repeat draw the same start.
 START = pl.concat_str("dataset", "seed", "repeat", separator=" ").alias("start")
@@ -159,8 +163,10 @@ def _sides(kind: str, a: str, b: str) -> list[pl.Expr]:
 
 def differences(a: pl.DataFrame, b: pl.DataFrame) -> pl.DataFrame:
     """A row for each metric, from two frames of stops on the same reviews."""
+    sizes = pl.struct("n_total", "n_included").unique().sort().alias("sizes")
     means_a, means_b = (
-        stops.group_by("review").agg(pl.col(*COMPARED).mean()).sort("review") for stops in (a, b)
+        stops.group_by("review").agg(pl.col(*COMPARED).mean(), sizes).sort("review")
+        for stops in (a, b)
     )
     counts = {
         f"{name}_{side}": count
@@ -171,6 +177,7 @@ def differences(a: pl.DataFrame, b: pl.DataFrame) -> pl.DataFrame:
             ("n_fell_back", stops["fell_back"].sum()),
         )
     }
+    counts["n_unlike_reviews"] = (means_a["sizes"] != means_b["sizes"]).sum()
     rows = []
     for metric in COMPARED:
         own, other = means_a[metric].to_numpy(), means_b[metric].to_numpy()

@@ -19,6 +19,7 @@ from ..data.errors import InputError
 from ..stopping import Rule, RuleError, Setting, get_rule
 from ..stopping.learned.calibration_files import SHIPPED
 from ..stopping.parameters import Value
+from ..stopping.registry import lookup_key, split_setting
 from ..store.connection import Store
 from .phrases import in_series, level
 
@@ -104,10 +105,11 @@ def find_setting(
     Parameters that it leaves out take `target` and the rule's defaults. Several can fit if the
     defaults are unknown, or if a calibration file has changed more than once.
     """
-    key, given = _split(_text(name))
+    key, named = split_setting(_text(name))
     own = _of_rule(stored, key)
-    if exact := [setting for setting in own if setting.text == _text(name) and given]:
+    if exact := [setting for setting in own if setting.text == _text(name) and named]:
         return exact
+    given: dict[str, Value] = dict(named)
     if target is not None and any(TARGET in setting.values for setting in own):
         given = {TARGET: target} | given
     if rule := installed_rule(key):
@@ -116,7 +118,7 @@ def find_setting(
         return fitting
     undated = _without_digests(given)
     earlier = [s for s in own if not _differences(_without_digests(s.values), undated)]
-    if earlier and not any(_DIGEST.search(str(v)) for v in _split(_text(name))[1].values()):
+    if earlier and not any(_DIGEST.search(value) for value in named.values()):
         log.warning("The stops of %s were made with an earlier calibration file.", _text(name))
         return earlier
     return []
@@ -127,7 +129,7 @@ def one_setting(
 ) -> StoredSetting:
     """The setting that a name means. A rule means its default, or else its only stored setting."""
     found = find_setting(stored, name, target)
-    own = _of_rule(stored, _split(_text(name))[0])
+    own = _of_rule(stored, split_setting(_text(name))[0])
     at_target = [setting for setting in own if setting.target in (None, target)]
     if not found and "(" not in _text(name):
         found = at_target
@@ -147,7 +149,7 @@ def one_setting(
 def named_target(name: RuleOrSetting) -> float | None:
     """The recall target that a setting's name spells out."""
     with suppress(KeyError, ValueError):
-        return float(_split(_text(name))[1][TARGET])
+        return float(split_setting(_text(name))[1][TARGET])
     return None
 
 
@@ -222,22 +224,10 @@ def _text(name: RuleOrSetting) -> str:
     return name.key if isinstance(name, Rule) else str(name).strip()
 
 
-def _split(text: str) -> tuple[str, dict[str, Value]]:
-    match = re.fullmatch(r"([^()]+)(?:\(([^()]*)\))?", text)
-    pairs = [pair.split("=") for pair in (match[2] or "").split(",") if pair] if match else []
-    if not match or any(len(pair) != 2 for pair in pairs):
-        raise InputError(f"Cannot read the setting {text!r}. Write it like CMH(confidence=0.9).")
-    return match[1], {name.strip(): value.strip() for name, value in pairs}
-
-
 def _of_rule(stored: Sequence[StoredSetting], key: str) -> list[StoredSetting]:
     """The stored settings of a rule. It is an error if the rule is neither stored nor installed."""
-
-    def letters(text: str) -> str:
-        return re.sub(r"[\W_]", "", text.lower())
-
     methods = sorted({setting.method for setting in stored})
-    method = next((method for method in methods if letters(method) == letters(key)), None)
+    method = next((method for method in methods if lookup_key(method) == lookup_key(key)), None)
     if method is None:
         try:
             method = get_rule(key).key

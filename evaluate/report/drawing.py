@@ -82,6 +82,17 @@ def once(mark: Spec, **channels: Spec) -> Spec:
     return {"data": {"values": [{}]}, "mark": mark, "encoding": channels}
 
 
+def marked(field: str, in_sample: str = "in_sample", fell_back: str = "fell_back") -> list[Spec]:
+    """Transforms that give `marked`: the `field`, with † and § if any of its rows deserves them."""
+    flags = {"any_in_sample": in_sample, "any_fell_back": fell_back}
+    anywhere = [{"op": "max", "field": source, "as": name} for name, source in flags.items()]
+    marks = "(datum.any_in_sample ? ' †' : '') + (datum.any_fell_back ? ' §' : '')"
+    return [
+        {"joinaggregate": anywhere, "groupby": [field]},
+        {"calculate": f"datum.{field} + {marks}", "as": "marked"},
+    ]
+
+
 def count_axis(field: str, title: str | list[str] | None, **axis: Any) -> Spec:
     axis |= {"format": ",d", "labelExpr": "datum.value % 1 ? '' : datum.label"}
     return {"field": field, "type": "quantitative", "title": title, "axis": axis}

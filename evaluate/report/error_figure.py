@@ -3,7 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-from .drawing import REMARK, REMARK_TIP, REVIEW_TIP, SETTING_TIP, Layout, Spec, heading, once, tip
+from .drawing import (
+    REMARK,
+    REMARK_TIP,
+    REVIEW_TIP,
+    SETTING_TIP,
+    Layout,
+    Spec,
+    heading,
+    marked,
+    once,
+    tip,
+)
 
 _ZERO = -0.5  # where 0 sits on the scale of powers of ten
 _HEIGHT, _MARGIN = 290, 70
@@ -69,8 +80,9 @@ def errors(layout: Layout) -> Spec:
             {"joinaggregate": [{"op": "max", "field": "rank", "as": "n_groups"}]},
             {"calculate": "(datum.rank - 1) / max(1, datum.n_groups - 1)", "as": "place"},
             _SHADE,
+            *marked("label"),
             # Vega-Lite orders a field's own colours by its text, so the text starts with the rank.
-            {"calculate": "pad(datum.rank, 5, '0', 'left') + datum.label", "as": "group"},
+            {"calculate": "pad(datum.rank, 5, '0', 'left') + datum.marked", "as": "group"},
             REMARK,
         ],
         "concat": panels,

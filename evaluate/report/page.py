@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 from tqdm import tqdm
 
-from ..comparison import OPTIMAL_STOP
+from ..comparison import OPTIMAL_STOP, UNLIKE
 from ..metrics import COMPARED, TAIL
 from . import provenance
 from .drawing import NARROW, WIDE
@@ -99,7 +99,12 @@ def _index(views: Views) -> dict[str, Any]:
         "tables": {name: for_page(table) for name, table in TABLES.items()},
         "marks": MARKS,
         "latex_escapes": LATEX_ESCAPES,
-        "comparison": {"metrics": COMPARED, "tail": TAIL, "optimal_stop": OPTIMAL_STOP},
+        "comparison": {
+            "metrics": COMPARED,
+            "tail": TAIL,
+            "optimal_stop": OPTIMAL_STOP,
+            "unlike": UNLIKE,
+        },
         "provenance": {
             "program": provenance.program(),
             "commands": "\n".join(provenance.commands(study)),

@@ -88,6 +88,12 @@ function sideInWords(letter, name, paired) {
   return `${letter} is ${name}. ${remarks.join(" ")}`;
 }
 
+function unlikeInWords(a, b) {
+  const sizes = (stops) => distinct(stops.map((stop) => `${stop.n_total} ${stop.n_included}`)).sort().join();
+  const unlike = [...a.keys()].filter((review) => sizes(a.get(review)) !== sizes(b.get(review)));
+  return unlike.length ? [`${study.comparison.unlike}: ${unlike.length}.`] : [];
+}
+
 const settingMenu = { label: (row) => row.name, key: (row) => row.name };
 const byName = (rows) => sorted(rows, "name", 1);
 
@@ -127,7 +133,8 @@ async function showComparison(view) {
   const { sides: [first, second], key, selection } = ofSettings ? twoSettings(view) : await twoProtocols(view);
   const [a, b] = [pairedWith(first.stops, second.stops, key), pairedWith(second.stops, first.stops, key)];
   const unpaired = ["These two have no runs in common, so they cannot be compared."];
-  listIn("sides", a.size ? [sideInWords("A", first.words, a), sideInWords("B", second.words, b)] : unpaired);
+  const paired = [sideInWords("A", first.words, a), sideInWords("B", second.words, b), ...unlikeInWords(a, b)];
+  listIn("sides", a.size ? paired : unpaired);
   const named = { side_a: first.text, side_b: second.text, recall_target: view.target };
   const rows = a.size ? differences(a, b).map((row) => ({ ...row, ...named })) : [];
   showTable("comparison", rows, `A is ${first.name} and B is ${second.name}; ${selection}; ${view.atTarget}`);

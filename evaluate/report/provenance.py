@@ -65,6 +65,11 @@ def caveats(study: Results) -> list[str]:
         notes.append("Put the file of each imported order in place of ORDERS_FILE.")
     if study.traces["config"].str.contains(r'"questions": "\w').any():
         notes.append("Put the table of the reviews' questions in place of QUESTIONS_FILE.")
+    if (study.datasets["dataset"] != study.datasets["review"]).any():
+        notes.append(
+            "A name with @ is a later version of a review, as the first one in a store keeps the"
+            " plain name. Add or import the versions in that order, or change the names to match."
+        )
     rules = {method: installed_rule(method) for method in study.settings["method"].unique().sort()}
     own = [key for key, rule in rules.items() if not rule or not is_built_in(rule.function)]
     if study.traces["config"].str.contains('_code"', literal=True).any():

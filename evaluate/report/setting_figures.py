@@ -16,6 +16,7 @@ from .drawing import (
     at_target,
     heading,
     layers,
+    marked,
     once,
     own_colour,
     tip,
@@ -24,6 +25,7 @@ from .standing import RELIABLE
 
 _HOLLOW = "hollow grey dots are not comparable, as when in sample"
 _DOT = {"type": "point", "filled": True}
+_MARKED = marked("rule", "n_in_sample", "n_fell_back")
 _SETTING_TIPS = [
     SETTING_TIP,
     tip("n_reviews", "Reviews", ",d"),
@@ -33,8 +35,8 @@ _SETTING_TIPS = [
 
 
 def _by_rule(legend: Spec) -> Spec:
-    shape = {"field": "rule", "type": "nominal", "scale": {"range": SHAPES}, "legend": legend}
-    return {"color": own_colour("rule", "colour", legend), "shape": shape}
+    shape = {"field": "marked", "type": "nominal", "scale": {"range": SHAPES}, "legend": legend}
+    return {"color": own_colour("marked", "colour", legend), "shape": shape}
 
 
 def frontier(layout: Layout) -> Spec:
@@ -64,7 +66,7 @@ def frontier(layout: Layout) -> Spec:
         "layer": [
             layers(
                 "settings",
-                [],
+                _MARKED,
                 points("datum.comparable", _DOT | {"color": GREY, "size": 24, "opacity": 0.6}),
                 points(f"!datum.comparable && !({is_yardstick})", hollow),
                 points("datum.on_frontier", steps),
@@ -97,7 +99,7 @@ def wss_against_recall(layout: Layout) -> Spec:
         "title": heading(at_target("WSS against recall"), BY_REVIEW),
         "width": layout.width,
         "height": 380,
-        "layer": [layers("listed", [], means), once({"type": "rule", **DASHED}, x=target)],
+        "layer": [layers("listed", _MARKED, means), once({"type": "rule", **DASHED}, x=target)],
     }
 
 

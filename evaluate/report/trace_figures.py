@@ -15,6 +15,7 @@ from .drawing import (
     count_axis,
     heading,
     layers,
+    marked,
     own_colour,
     tip,
 )
@@ -28,17 +29,7 @@ _DESCRIBED = [
         f" : datum.target_met ? {_MET} : {_EARLY}",
         "as": "outcome",
     },
-    {
-        "joinaggregate": [
-            {"op": "max", "field": name, "as": f"any_{name}"} for name in ("in_sample", "fell_back")
-        ],
-        "groupby": ["rule"],
-    },
-    {
-        "calculate": "datum.rule + (datum.any_in_sample ? ' †' : '')"
-        " + (datum.any_fell_back ? ' §' : '')",
-        "as": "lane",
-    },
+    *marked("rule"),
     REMARK,
 ]
 
@@ -105,7 +96,7 @@ def trace(layout: Layout) -> Spec:
         },
     }
     models = layers("rounds", [{"calculate": "'Winning model'", "as": "row"}], winners)
-    lane = {"field": "lane", "type": "nominal", "title": None, "axis": labels | {"grid": True}}
+    lane = {"field": "marked", "type": "nominal", "title": None, "axis": labels | {"grid": True}}
     lanes = layers(
         "stops",
         _DESCRIBED,

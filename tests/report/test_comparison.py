@@ -97,6 +97,7 @@ def test_refusals_name_their_cause(worked, a, b, options, cause):
 def test_coverage_holds_however_often_a_review_is_repeated():
     rng = np.random.default_rng(0)
     reviews = {"review": np.repeat(np.arange(12), 20), "in_sample": False, "fell_back": False}
+    reviews |= {"n_total": 100, "n_included": 10}
     b = pl.DataFrame(reviews | {"effort": 0.5, "recall": 1.0, "target_met": True})
     covered = []
     for _ in range(300):
@@ -124,3 +125,10 @@ def test_the_interval_and_the_test_agree_where_every_gap_is_the_same(make_store)
     assert (effort["low"], effort["high"], effort["p_value"]) == approx((0.48, 0.48, 0))
     same = compare("HALF", "HALF", db=db)
     assert same.select("difference", "p_value").rows() == [(0, 1)] * 3
+
+
+def test_protocols_on_other_versions_of_a_review_say_so(make_store, run):
+    orders = [("a", "p", [1, 2]), ("a", "q", [1, 2, 3]), ("b", "p", [4]), ("b", "q", [5])]
+    db = make_store(orders)
+    assert compare("p", "q", db=db)["n_unlike_reviews"].to_list() == [1] * 3
+    assert "records beforehand: 1." in " ".join(run("compare", "p", "q", f"--db={db}").split())

@@ -40,7 +40,7 @@ def test_the_answer_comes_with_its_doubts(read, worked):
     assert list(best) == ["HEURISTIC_FIX(run=75)", "PERFECT"]
     assert best["HEURISTIC_FIX(run=75)"][RELIABILITY] == "100.0% (29.2 to 100.0)"
     assert best["PERFECT"]["Verdict"] == "yardstick"
-    assert "†" not in report.page.inner_text("#answer")
+    assert "†" not in report.page.inner_text("#leading_rules")
 
 
 def test_filters_change_tables_and_figures(read, worked):
@@ -116,7 +116,8 @@ def test_results_in_sample_are_marked_and_never_the_answer(read, worked, tmp_pat
     assert "HALF saved the most work" in report.text("headline")
     assert "HEURISTIC_FIX(run=10) †" in report.table("leading_rules")
     assert "HEURISTIC_FIX †" in report.table("pooled_rules")
-    assert "HEURISTIC_FIX †" in report.text("trace")
+    for figure in ("trace", "errors", "wss_against_recall"):
+        assert "HEURISTIC_FIX †" in report.text(figure)
     assert "† In sample" in report.text("leading_rules")
 
 
@@ -163,6 +164,7 @@ def test_the_page_compares_as_the_command_does(read, make_store, n_reviews):
         for review in range(n_reviews)
         for protocol, reach in (("p", 55), ("p", 55), ("q", 90))
     ]
+    orders[2] = ("r0", "q", [3, 70])
     db = make_store(orders[1:-1], "HALF", "HEURISTIC_FIX(run=10)")
     report = read(db, draw=False)
 
@@ -178,6 +180,7 @@ def test_the_page_compares_as_the_command_does(read, make_store, n_reviews):
     assert agrees("HEURISTIC_FIX(run=10)", "HALF", protocols=["p"])
     report.pick(compare="two protocols", target="70%")
     assert agrees("p", "q", target=0.7)
+    assert report.text("sides").endswith("knew some records beforehand: 1.")
     report.pick(**{"stopped-by": "HALF"})
     assert agrees("p", "q", target=0.7, method="HALF")
 

@@ -10,6 +10,8 @@ from pathlib import Path
 import polars as pl
 from harness import SHARED, Usage, markdown, measure, peer, write_results
 
+from tarstop.data.duplicates import deduplicate, read_searches
+
 FOLDER = SHARED / "data/duplicates"
 SEARCHES = ("haematology", "digital_work", "cytology_screening")
 TARSTOP = "from tarstop.cli import main; main()"
@@ -115,12 +117,32 @@ def altered(everything: pl.DataFrame, scratch: Path) -> str:
         "Titles, authors and journals in Cyrillic letters": respelled(everything, CYRILLIC),
         "No DOIs": everything.drop("doi"),
         "No volumes, issues or pages": everything.drop("volume", "number", "pages"),
+        "No journals either": everything.select("ID", "title", "author", "year", "doi", "study"),
         "Titles and DOIs only": everything.select("ID", "title", "doi", "study"),
     }.items():
         records.drop("study").write_csv(scratch / "altered.csv")
         groups, _ = ours(scratch / "altered.csv", scratch)
-        rows.append({"Change": change, **found(*score(groups["group"], records["study"]))})
+        in_doubt = {"Records in doubt": f"{groups['doubtful_with'].count():,}"}
+        counts = score(groups["group"], records["study"])
+        rows.append({"Change": change, **found(*counts), **in_doubt})
     return markdown(rows)
+
+
+def with_abstracts() -> str:
+    """Merge real reviews by title and abstract alone, and let their identifiers judge."""
+    n_records = n_merged = n_false = 0
+    files = sorted((SHARED / "data/reviews").iterdir())
+    for file in files:
+        searches = read_searches([file])
+        hidden = [pl.lit(None, pl.String).alias(name) for name in ("given_id", "doi", "pmid")]
+        groups = deduplicate(searches.with_columns(hidden)).groups["group"]
+        n_ids = [pl.col(name).drop_nulls().n_unique() for name in ("doi", "pmid")]
+        per_group = searches.group_by(groups).agg(n_ids=pl.max_horizontal(*n_ids, 1))
+        n_records += searches.height
+        n_merged += searches.height - per_group.height
+        n_false += (per_group["n_ids"] - 1).sum()
+    figures = {"Reviews": len(files), "Records": f"{n_records:,}", "Merged": n_merged}
+    return markdown([figures | {"Merges of different identifiers": n_false}])
 
 
 def speed(everything: pl.DataFrame, scratch: Path) -> str:
@@ -168,10 +190,21 @@ study as a paper. tarstop keeps those apart on purpose, and they are most of wha
 
 ## With altered records
 
-These are the three searches in one file, changed by the benchmark. The last two rows show what is
-lost when an export leaves fields out: a meeting abstract can then look just like the later paper.
+These are the three searches in one file, changed by the benchmark. The last three rows show what
+happens when an export leaves fields out. A meeting abstract can then look just like the later paper,
+so pairs that nothing confirms are kept and listed as doubtful. The false merges that remain have one
+title, one team and one year, and no field that the export has tells them apart. The rules for these
+rows were chosen on these same records.
 
 {altered(everything, scratch)}
+
+## With nothing but titles and abstracts
+
+These are real reviews, merged without their DOIs and PMIDs. A merge counts against tarstop if those
+identifiers differ, as they do for a paper that was printed twice with the same title and abstract.
+The rule for abstracts was chosen on these same reviews.
+
+{with_abstracts()}
 
 ## Large searches
 

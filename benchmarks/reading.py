@@ -1,7 +1,4 @@
-"""Time and memory for reading synthetic files, and for a whole live check.
-
-Run: python benchmarks/reading.py [records...]
-"""
+"""Time and memory for reading synthetic files, beside the first release."""
 
 import random
 import sys
@@ -11,10 +8,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import polars as pl
-from harness import TARSTOP, measure
+from harness import Usage, markdown, measure, released, write_results
 
-from tarstop.commands.printing import render
-
+SIZES = (10_000, 100_000)
+FORMATS = {".ris": "RIS", ".csv": "CSV", ".parquet": "Parquet"}
 WORDS = [f"{stem}{end}" for stem in ("trial", "cohort", "risk", "dose") for end in range(500)]
 
 
@@ -61,35 +58,39 @@ def write(path: Path, n_records: int) -> None:
         {".csv": frame.write_csv, ".parquet": frame.write_parquet}[path.suffix](path)
 
 
-def main(sizes: list[int]) -> None:
-    rows = []
+def best(n_runs: int, *command: object) -> Usage:
+    return min((measure(*command) for _ in range(n_runs)), key=lambda run: run.cpu_seconds)
+
+
+def row(path: Path, n_records: int) -> dict[str, str]:
+    write(path, n_records)
+    show, n_runs = ["-m", "tarstop", "data", "show", path], 3 if n_records == SIZES[0] else 1
+    now, before = best(n_runs, sys.executable, "-P", *show), best(n_runs, *released(), *show)
+    return {
+        "Records": f"{n_records:,}",
+        "Format": FORMATS[path.suffix],
+        "File MB": f"{path.stat().st_size / 1e6:.0f}",
+        "CPU s": f"{now.cpu_seconds:.2f}",
+        "First release": f"{before.cpu_seconds:.2f}",
+        "Times as fast": f"{before.cpu_seconds / now.cpu_seconds:.1f}",
+        "Peak MB": f"{now.peak_mb:.0f}",
+    }
+
+
+def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for n_records in sizes:
-            for suffix in (".ris", ".csv", ".parquet"):
-                path = Path(folder, "records").with_suffix(suffix)
-                # In a process of its own, since a child's peak memory starts at its parent's.
-                measure(sys.executable, __file__, "write", path, n_records)
-                for command in (["data", "show"], ["check"]):
-                    runs = [
-                        measure(TARSTOP, *command, path) for _ in range(3 - 2 * (n_records > 1e5))
-                    ]
-                    best = min(runs, key=lambda run: run.cpu_seconds)
-                    rows.append(
-                        {
-                            "records": n_records,
-                            "format": suffix[1:],
-                            "file_mb": path.stat().st_size >> 20,
-                            "command": " ".join(command),
-                            "cpu_seconds": best.cpu_seconds,
-                            "wall_seconds": best.wall_seconds,
-                            "peak_mb": round(best.peak_mb),
-                        }
-                    )
-    print(render(pl.DataFrame(rows)))
+        rows = [row(Path(folder, f"records{end}"), size) for size in SIZES for end in FORMATS]
+    page = f"""
+# The speed of reading files
+
+Each figure is for `tar data show` as a whole process on one thread, which includes the search for
+duplicates. Those for the smaller files are the best of three runs. The records are synthetic, with
+abstracts of 1,500 characters, and 70% of them have a decision and a time.
+
+{markdown(rows)}
+"""
+    write_results("reading", page)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["write"]:
-        write(Path(sys.argv[2]), int(sys.argv[3]))
-    else:
-        main([int(size) for size in sys.argv[1:]] or [10_000, 100_000])
+    main()

@@ -24,7 +24,8 @@ def without_captions(frame: pl.DataFrame, options: ReadOptions, remarks: Remarks
         return frame
     alone = frame.select(pl.all_horizontal(pl.exclude(name).is_null())).to_series()
     stray = alone | frame[name].str.contains(TOTAL).fill_null(False)
-    for pattern in (r"[^\d.,]", r"(?i)\s|^total"):  # not a number, or else not one word
+    # Unlike the identifiers: not a number, not one word, or only punctuation.
+    for pattern in (r"[^\d.,]", r"(?i)\s|^total", r"^\W+$"):
         unlike = frame[name].str.contains(pattern).fill_null(False)
         if 0 < unlike.sum() <= MOST_CAPTIONS and stray.filter(unlike).all() and not stray.all():
             remarks.notes.append(f"Skipped as no record: {listed(frame[name].filter(unlike))}.")

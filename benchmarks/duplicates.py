@@ -191,10 +191,10 @@ study as a paper. tarstop keeps those apart on purpose, and they are most of wha
 ## With altered records
 
 These are the three searches in one file, changed by the benchmark. The last three rows show what
-happens when an export leaves fields out. A meeting abstract can then look just like the later paper,
-so pairs that nothing confirms are kept and listed as doubtful. The false merges that remain have one
-title, one team and one year, and no field that the export has tells them apart. The rules for these
-rows were chosen on these same records.
+happens when an export leaves fields out. A meeting abstract can then look just like the later
+paper, so pairs that nothing confirms are kept and listed as doubtful. The false merges that remain
+have one title, one team and one year, and no field that the export has tells them apart. The rules
+for these rows were chosen on these same records.
 
 {altered(everything, scratch)}
 

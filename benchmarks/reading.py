@@ -85,7 +85,9 @@ def main() -> None:
 
 Each figure is for `tar data show` as a whole process on one thread, which includes the search for
 duplicates. Those for the smaller files are the best of three runs. The records are synthetic, with
-abstracts of 1,500 characters, and 70% of them have a decision and a time.
+abstracts of 1,500 characters, and 70% of them have a decision and a time. The first release kept
+only a few RIS tags, and now every tag is read, since authors, journals and pages identify
+duplicates.
 
 {markdown(rows)}
 """

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from .remarks import Remarks
 
+_OPENING = len("TY  - ")
 # A line without a tag continues the value above it, but in these lists it is the next item.
 _LISTS = {"AU", "A1", "KW", "UR", "author full names", "author", "keywords"}
 # Databases repeat these tags for the parts of one text.
@@ -91,13 +92,18 @@ def parse_tagged(
     fields: dict[str, list[str]] = {}
     name: str | None = None
     opened_at, unended, unopened = 0, [], []
+    # Lines start in few ways, and looking one up is far faster than matching it.
+    openings: dict[str, tuple[str, int]] = {}
     for number, line in enumerate(lines, 1):
-        match = tag_of(line)
-        tag, value = (match[1], line[match.end() :].strip()) if match else (None, line.strip())
+        if not (opening := openings.get(line[:_OPENING])) and (match := tag_of(line)):
+            opening = match[1], match.end()
+            if match.end() < _OPENING:
+                openings[line[:_OPENING]] = opening
+        tag, offset = opening or (None, 0)
+        value = line[offset:].strip()
         if tag is None or (tag == end and value and name):  # or a wrapped "ER - positive"
             if name and value:
-                separator = "\n" if name in _LISTS else " "
-                fields[name] += [separator, line.strip()]
+                fields[name] += ("\n" if name in _LISTS else " ", line.strip())
             continue
         if tag == end:
             if fields and not opened_at:
@@ -115,7 +121,7 @@ def parse_tagged(
         if name not in fields:
             fields[name] = [value]
         elif value:
-            fields[name] += [" " if name in _TEXTS else "\n", value]
+            fields[name] += (" " if name in _TEXTS else "\n", value)
     if opened_at:
         unended.append(opened_at)
         yield _record(fields)

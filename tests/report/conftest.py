@@ -101,7 +101,8 @@ def run():
 
 
 @pytest.fixture(scope="session")
-def browser():
+def tab():
+    """One tab for all tests, since opening one costs more than most of them."""
     if not (chromium := shutil.which("chromium")):
         reason = "chromium is not on PATH"
         pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
@@ -109,7 +110,7 @@ def browser():
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield browser.new_context(offline=True)
+        yield browser.new_page(offline=True)
         browser.close()
 
 
@@ -118,13 +119,21 @@ class Reader:
 
     def __init__(self, page, path):
         self.page, self.complaints = page, []
-        page.on("console", lambda message: self.complaints.append(message.text))
-        page.on("pageerror", self.complaints.append)
-        page.on("dialog", lambda dialog: (self.complaints.append(dialog), dialog.dismiss()))
         own = (path.as_uri(), "blob:", "data:")
-        page.on("request", lambda r: r.url.startswith(own) or self.complaints.append(r.url))
+        self.listeners = {
+            "console": lambda message: self.complaints.append(message.text),
+            "pageerror": lambda error: self.complaints.append(error),
+            "dialog": lambda dialog: (self.complaints.append(dialog), dialog.dismiss()),
+            "request": lambda r: r.url.startswith(own) or self.complaints.append(r.url),
+        }
+        for event, listener in self.listeners.items():
+            page.on(event, listener)
         page.goto(path.as_uri())
         self.pick()
+
+    def close(self):
+        for event, listener in self.listeners.items():
+            self.page.remove_listener(event, listener)
 
     def pick(self, **choices):
         self.page.wait_for_selector("body[aria-busy=false]")
@@ -179,7 +188,7 @@ class Reader:
 
 
 @pytest.fixture
-def read(browser, tmp_path):
+def read(tab, tmp_path):
     """Writes a report and opens it. Drawing takes most of the time, so it can be left out."""
     readers = []
 
@@ -187,12 +196,12 @@ def read(browser, tmp_path):
         path = write_report(tmp_path / f"{len(readers)}.html", db=db, **options)
         if not draw:
             path.write_text(path.read_text("utf-8").replace(vega_script(), NO_VEGA), "utf-8")
-        page = browser.new_page()
-        page.set_viewport_size({"width": width, "height": 800})
-        readers.append(Reader(page, path))
+        tab.emulate_media(media="screen")
+        tab.set_viewport_size({"width": width, "height": 800})
+        readers.append(Reader(tab, path))
         return readers[-1]
 
     yield open_report
     for reader in readers:
-        reader.page.close()
+        reader.close()
         assert reader.complaints == []

@@ -203,3 +203,9 @@ def test_marked_duplicates_may_be_counted_or_not(export, may_stop, total, screen
         pl.read_csv(path).with_columns(decision=decision), total=total, screened=screened
     )
     assert (result.stop, result.n_total, result.n_duplicates) == (True, 990, 10)
+
+
+def test_includes_that_tie_by_date_are_not_taken_for_sorted_ones(export):
+    labels = "100" * 60 + "0" * 720
+    days = [f"2025-03-{13 + n // 60}" for n in range(900)]
+    assert check(export(labels, screened_at=days), total=1000, screened=900).stop

@@ -110,7 +110,7 @@ def _doubts(inquiry: Inquiry, rows: Ints) -> Iterator[str]:
     is_fine = 4 * n_in_doubt(inquiry, inquiry.when) < np.flatnonzero(marks).max(initial=0)
     if _is_sorted_within_blocks(inquiry, rows) or (is_fine and _includes_come_in_heaps(marks)):
         yield "Within each day or batch the includes come first, so it was sorted by decision."
-    if _includes_end_at_a_cliff(marks):
+    if is_fine and _includes_end_at_a_cliff(marks):
         yield "The last includes come in one run, so some rows seem to be sorted by decision."
     if name := _score_that_prefers_the_unscreened(inquiry, rows):
         yield (

@@ -18,6 +18,7 @@ from .variants import name_variants, variants_called
 
 log = logging.getLogger(__name__)
 
+_SCORES_PER_APPEND = 2_000_000
 _NUMBERS_PER_BATCH = 20_000_000
 _NUMBERS_PER_RECORD = 20  # besides its scores, with the copies made while loading
 
@@ -42,7 +43,10 @@ def insert_traces(store: Store, traces: Sequence[Trace]) -> None:
     for trace in new:
         own = pl.lit(trace.id).alias("trace_id")
         if trace.rounds:
-            store.append("rounds", rounds_frame(trace).with_row_index("round", 1).with_columns(own))
+            rounds = rounds_frame(trace).with_row_index("round", 1).with_columns(own)
+            # DuckDB holds what it is given at once several times over.
+            for some in rounds.iter_slices(1 + _SCORES_PER_APPEND // len(trace.order)):
+                store.append("rounds", some)
         if len(trace.draws):
             store.append(
                 "draws", pl.DataFrame(trace.draws).with_row_index("draw", 1).with_columns(own)

@@ -8,6 +8,7 @@ python benchmarks/protocols.py autostop   time and memory on a large review
 Each side is a fresh process that reads the same CSV file and screens it to the last record.
 """
 
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -250,7 +251,7 @@ def trees(folder: Path) -> None:
     for file in sorted((SHARED / "data/reviews").iterdir()):
         labels = pl.read_parquet(file, columns=["label"])["label"]
         if 500 <= len(labels) <= 1500 and labels.sum() >= 25 and file.stem not in TUNED_ON:
-            review_file(reviews, file.stem)
+            shutil.copy(file, reviews)
     query = """
         SELECT avg(n_optimal / n_total) AS "Effort to 95% recall",
             avg(effort) AS "Effort when CHAO stops", avg(recall) AS "Recall when CHAO stops"

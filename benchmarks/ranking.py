@@ -93,6 +93,7 @@ def large(scratch: Path) -> None:
     for side in PYTHONS:
         usage, db = _rank(side, file, repeats=1)
         costs.append((usage.cpu_seconds, db.stat().st_size))
+        print(side, usage, costs[-1], file=sys.stderr)  # in case the other side fails
         [trace] = _traces(db).values()
         rows.append(
             {

@@ -17,7 +17,9 @@ Files = list[Path] | None
 
 
 @dataclass
-class ReadingOptions(OptionGroup):
+class ColumnOptions(OptionGroup):
+    """The options that any file of records may need."""
+
     id_column: Annotated[Text, Option(help="Column of record identifiers.")] = None
     title_column: Annotated[Text, Option(help="Column of titles.")] = None
     abstract_column: Annotated[Text, Option(help="Column of abstracts.")] = None
@@ -30,6 +32,17 @@ class ReadingOptions(OptionGroup):
     unscreened_codes: Annotated[
         Texts, Option("--unscreened-code", help="A value for not screened.")
     ] = None
+    encoding: Annotated[Text, Option(help="Encoding of a file that is not UTF-8.")] = None
+    sheet: Annotated[Text, Option(help="Sheet of a workbook.")] = None
+    holds: Annotated[
+        Text, Option(help="FILE is a list of: includes, excludes, maybes or unscreened.")
+    ] = None
+
+
+@dataclass
+class ReadingOptions(ColumnOptions):
+    """With those for the order and the pool of a screening."""
+
     order: Annotated[
         Text, Option(help="Column of times or positions, or 'rows' if rows are in order.")
     ] = None
@@ -37,12 +50,7 @@ class ReadingOptions(OptionGroup):
         None
     )
     time_format: Annotated[Text, Option(help="Pattern of times, such as '%d/%m/%Y %H:%M'.")] = None
-    encoding: Annotated[Text, Option(help="Encoding of a file that is not UTF-8.")] = None
-    sheet: Annotated[Text, Option(help="Sheet of a workbook.")] = None
     log: Annotated[Path | None, Option(help="Rayyan's log, or Colandr's screenings.")] = None
-    holds: Annotated[
-        Text, Option(help="FILE is a list of: includes, excludes, maybes or unscreened.")
-    ] = None
     includes: Annotated[Files, Option(help="Another list: the includes.")] = None
     excludes: Annotated[Files, Option(help="Another list: the excludes.")] = None
     maybes: Annotated[Files, Option(help="Another list: the maybes.")] = None

@@ -7,9 +7,11 @@ from .codes import decode
 from .fields import without_point
 from .notes import agreement
 from .options import ReadOptions
+from .order import OrderEvidence
 from .remarks import Remarks
 
 _COLUMNS = ("study_id", "screening_stage", "screening_status")
+_FEWEST_SORTED = 20
 
 
 def is_log(frame: pl.DataFrame) -> bool:
@@ -32,6 +34,17 @@ def read_log(frame: pl.DataFrame, options: ReadOptions, remarks: Remarks) -> pl.
         decision=agreement(pl.col("vote")),
         n_votes=pl.col("vote").list.drop_nulls().list.len(),
     )
+
+
+def order_of(log: pl.DataFrame) -> OrderEvidence:
+    """The order of the rows, unless they follow the identifiers, as no ranking would."""
+    ids = log["record_id"].cast(pl.Int64, strict=False)
+    if log.height >= _FEWEST_SORTED and (ids.is_sorted() or ids.is_sorted(descending=True)):
+        return OrderEvidence(
+            problem="Colandr's screenings are sorted by study_id, so they are not in the order of "
+            "a ranking. Use the file as it was exported, or draw a sample with `tar sample`."
+        )
+    return OrderEvidence("positions", "the first votes in Colandr's screenings")
 
 
 def without_settled_votes(log: pl.DataFrame, export: pl.DataFrame) -> pl.DataFrame:

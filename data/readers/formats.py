@@ -23,10 +23,18 @@ _SCOPUS_TEXT = re.compile(r"\W*Scopus\s+EXPORT DATE:")
 
 
 def load(
-    path: Path, options: ReadOptions, remarks: Remarks, every_row: bool = False
+    path: Path,
+    options: ReadOptions,
+    remarks: Remarks,
+    *,
+    every_row: bool = False,
+    errors: str = "strict",
 ) -> tuple[str, pl.DataFrame]:
-    """The format's name and its records. Each parser is imported only when it is needed."""
-    source = InputFile.of(path, options.encoding)
+    """The format's name and its records. Each parser is imported only when it is needed.
+
+    `errors` says what becomes of bytes that are not text, as it does for `open`.
+    """
+    source = InputFile.of(path, options.encoding, errors)
     hints = TableHints(named=options.named_columns, sheet=options.sheet, every_row=every_row)
     if source.magic.startswith(ZIP):
         loaded = _project(source, options, remarks)

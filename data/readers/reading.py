@@ -76,12 +76,6 @@ def read_review(path: str | Path, options: ReadOptions | None = None) -> Review:
     return Review(path.stem, records.frame.with_columns(label=decision == "include"), path.name)
 
 
-NO_DECISIONS = (
-    "no decisions were found. Name their column with --label-column or, if the file is one list "
-    "of several, say which, as in --holds includes --excludes FILE."
-)
-
-
 def load_rows(path: Path, options: ReadOptions, remarks: Remarks) -> tuple[str, pl.DataFrame]:
     """The format's name and the file's own columns, without the rows that are no records."""
     format_name, table = load(path, options, remarks)
@@ -165,7 +159,7 @@ def _as_log(
         order = OrderEvidence("times", "the times of first votes in Rayyan's log")
     elif colandr.is_log(table):
         tool, votes = tools.COLANDR_LOG, colandr.read_log(table, options, remarks)
-        order = OrderEvidence("positions", "the order of first votes in Colandr's screenings")
+        order = colandr.order_of(votes)
     else:
         return None
     if votes.is_empty():

@@ -37,9 +37,10 @@ class InputFile:
     magic: bytes
     head: str
     encoding: str
+    errors: str
 
     @classmethod
-    def of(cls, path: Path, encoding: str) -> Self:
+    def of(cls, path: Path, encoding: str, errors: str = "strict") -> Self:
         if not path.is_file():
             raise InputError("this is not a file." if path.exists() else "there is no such file.")
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -52,12 +53,13 @@ class InputFile:
             head, used = webencodings.decode(start, named, errors="replace")
         except (LookupError, ValueError):
             raise InputError(f"there is no encoding {encoding!r}. Try windows-1252.") from None
-        return cls(path, start[:8], head, used.codec_info.name)
+        if used.codec_info.name == "cp1252":
+            errors = "as browsers"
+        return cls(path, start[:8], head, used.codec_info.name, errors)
 
     def lines(self) -> Iterator[str]:
-        errors = "as browsers" if self.encoding == "cp1252" else "strict"
         try:
-            with self.path.open(encoding=self.encoding, errors=errors, newline="") as file:
+            with self.path.open(encoding=self.encoding, errors=self.errors, newline="") as file:
                 yield from chain([file.readline().lstrip("\ufeff")], file)
         except UnicodeError:
             # A byte-order mark settles the encoding, so naming another would not help.

@@ -46,6 +46,11 @@ def test_colandrs_studies_and_screenings(read, write):
     assert not alone.is_whole_pool
 
 
+def test_colandrs_screenings_have_no_order_once_they_are_sorted(read):
+    votes = "".join(f"{number},citation,excluded\n" for number in range(20))
+    assert "sorted by study_id" in read(SCREENINGS.splitlines(True)[0] + votes).order.problem
+
+
 def test_colandrs_table_of_dated_votes(read):
     records = read(
         "id,duplicate,citation_status,fulltext_status,data_extraction_status,date_screened_t.a,"

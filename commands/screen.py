@@ -119,7 +119,7 @@ def record(
     new_screener: Annotated[
         bool, Option("--new-screener", help="The name is new, not a misspelling.")
     ] = False,
-    revert: Annotated[bool, Option("--revert", help="Let an old file undo later changes.")] = False,
+    revert: Annotated[bool, Option("--revert", help="Take old files over newer ones.")] = False,
     format: Format = "table",
 ) -> None:
     """Take the decisions in filled batches: all of them, or none."""

@@ -10,14 +10,13 @@ from ..data.files import published
 from ..data.readers.remarks import listed
 from ..data.writers.tables import write_table
 from .database import Database
-from .matching import key
+from .matching import KEY, key
 from .names import usual_spelling
 from .progress import Progress
 from .records import read_pool
 
 log = logging.getLogger(__name__)
 
-KEY = "tarstop_key"
 SUFFIXES = (".xlsx", ".csv", ".tsv", ".ris")
 CHOICES = ("include", "exclude", "maybe")
 _SHOWN = ("abstract", "authors", "year", "journal", "volume", "issue", "pages", "doi", "url")
@@ -39,13 +38,13 @@ def next_rows(db: Database, size: int | None, screener: str | None) -> list[int]
     if last and set(last) <= set(waiting):
         _explain_repeat(progress, waiting)
         return waiting
-    if waiting:
-        log.info(
-            "The first %d records were skipped before. Decide them, as maybe if need be.",
-            len(waiting),
-        )
-    n_new = min((size or usual_size(progress)) - len(waiting), progress.n_left)
-    return waiting + hand_out(db, progress, n_new) if n_new > 0 else waiting
+    rows = waiting[:size]
+    if rows:
+        log.info("The first %d records were handed out before, and are not decided.", len(rows))
+    n_new = min((size or usual_size(progress)) - len(rows), progress.n_left)
+    if n_new > 0:
+        rows += hand_out(db, progress, n_new)
+    return rows
 
 
 def _explain_repeat(progress: Progress, waiting: Sequence[int]) -> None:

@@ -9,9 +9,9 @@ import polars as pl
 
 from ..data.errors import InputError
 from ..data.writers.tables import write_table
-from .batches import KEY, blank_batch, write_batch
+from .batches import blank_batch, write_batch
 from .database import Database
-from .matching import key
+from .matching import KEY, key
 from .progress import Progress
 from .records import DETAILS, read_pool
 
@@ -49,8 +49,10 @@ def write_export(table: pl.DataFrame, path: Path, only: str | None) -> None:
         write_batch(table, path)
     elif is_ris and only in LOGS:
         raise InputError(f"--only {only} is a table, not references. Write it as .csv or .xlsx.")
-    elif is_ris:  # each column of our bookkeeping would become a note on the reference
-        write_table(table.drop("status", "position", "batch", "votes", "sources", KEY), path)
+    elif is_ris:
+        # Each of our columns becomes a note. Maybes go out to be decided, so they are as a batch.
+        unwanted = "decision" if only == "maybes" else KEY
+        write_table(table.drop("status", "position", "batch", "votes", "sources", unwanted), path)
     else:
         write_table(table, path)
 

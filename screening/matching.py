@@ -16,6 +16,7 @@ from typing import NamedTuple
 from ..data.errors import InputError
 from ..data.readers.remarks import quote
 
+KEY = "tarstop_key"
 # Letters at its start keep spreadsheets from taking it for a number or a date.
 KEY_PATTERN = r"(?i)tarstop-([0-9a-f]{8})-(\d{1,9})\b"
 

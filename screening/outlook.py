@@ -1,7 +1,7 @@
 """What is left: includes, records and hours. These inform planning, and never decide a STOP."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from ..evaluate.live import EXCLUDE, INCLUDE, Criterion, Verdict
 from ..evaluate.live.wording import percent
 from ..rankings.protocols.live import Live
-from ..stopping import get_rule
 from ..stopping.learned.limits import FALLBACKS
 from ..stopping.so_far import ScreeningSoFar
 from ..stopping.statistics.urns import rejects
@@ -43,19 +42,14 @@ def outlook_of(
 ) -> tuple[Outlook, list[str]]:
     """The figures, and the same in sentences. `seconds` is the work on one record."""
     found, n_unscreened = verdict.n_included, verdict.n_total - len(marks)
+    n_skipped, n_undecided = len(marks) - verdict.n_screened, verdict.n_total - verdict.n_screened
     is_forecast = criterion.setting.rule.key == "FORECAST"
     # Under another rule, FORECAST need not complain of a target that it does not cover.
-    aim = criterion if is_forecast else Criterion()
-    evidence = get_rule("FORECAST")(
-        np.equal(marks, INCLUDE),
-        verdict.n_total,
-        signals=rounds,
-        recall_target=aim.target,
-        confidence=aim.confidence,
-    ).evidence
-    figures = {name: int(x) for name, x in evidence.items() if x is not None and math.isfinite(x)}
+    forecast = criterion if is_forecast else Criterion(method="FORECAST")
+    # FORECAST reads an order without gaps, and would take skipped includes for found or for none.
+    figures = {} if n_skipped else _forecast(marks, verdict.n_total, rounds, forecast)
     left = figures.get("left")
-    fewest, most = figures.get("left_lower", 0), figures.get("left_upper", n_unscreened)
+    fewest, most = figures.get("left_lower", 0), figures.get("left_upper", n_undecided)
     if left is None and verdict.recall_lower:
         most = min(most, math.ceil(found / verdict.recall_lower) - found)
 
@@ -69,7 +63,6 @@ def outlook_of(
         )
     else:
         to_go = 0, n_unscreened
-    n_skipped = len(marks) - verdict.n_screened
     to_go = [n_records + n_skipped for n_records in to_go]
     outlook = Outlook(
         includes_left=left,
@@ -83,9 +76,26 @@ def outlook_of(
         hours_to_go_lower=to_go[0] * seconds / 3600,
         hours_to_go_upper=to_go[1] * seconds / 3600,
     )
-    if not n_unscreened:
+    if not n_undecided:
         return outlook, []
-    return outlook, [_estimates(outlook, figures, aim.confidence), _work(outlook, seconds)]
+    why_none = FALLBACKS.get(figures.get("fallback", 0), "too little is known")
+    if n_skipped:
+        why_none = "records were skipped"
+    return outlook, [_estimates(outlook, forecast.confidence, why_none), _work(outlook, seconds)]
+
+
+def _forecast(
+    marks: Sequence[int], n_total: int, rounds: Rounds, criterion: Criterion
+) -> dict[str, int]:
+    """FORECAST's counts, with maybes and conflicts read in the way that leaves more to find."""
+    setting, readings = criterion.setting, []
+    for lowest in {INCLUDE, *marks} - {EXCLUDE}:
+        labels = np.greater_equal(marks, lowest)
+        evidence = setting.rule(labels, n_total, signals=rounds, **setting.params).evidence
+        readings.append(
+            {name: int(x) for name, x in evidence.items() if x is not None and math.isfinite(x)}
+        )
+    return max(readings, key=lambda figures: figures.get("left_upper", n_total))
 
 
 def _until_cmh_stops(
@@ -108,13 +118,12 @@ def _until_cmh_stops(
     return earliest, min(latest + Live().batch_size(len(marks) + latest), n_unscreened)
 
 
-def _estimates(outlook: Outlook, figures: Mapping[str, int], confidence: float) -> str:
+def _estimates(outlook: Outlook, confidence: float, why_none: str) -> str:
     o, level = outlook, percent(confidence)
     if o.includes_left is None:
-        reason = FALLBACKS.get(figures.get("fallback", 0), "too little is known")
         return (
             f"Includes left: 0 to {o.includes_left_upper:,}. FORECAST has no estimate, because "
-            f"{reason}."
+            f"{why_none}."
         )
     return (
         f"FORECAST estimates the includes left at {o.includes_left:,} ({level} interval "

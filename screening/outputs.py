@@ -9,8 +9,9 @@ from ..data.errors import InputError
 from ..data.readers import ReadOptions
 from ..data.readers.remarks import Remarks
 from ..data.writers.tables import check_output
-from .batches import COLUMNS, KEY
+from .batches import COLUMNS
 from .database import reading, values, writing
+from .matching import KEY
 from .returns import digest_of, load_returned
 
 REPORT_MARK = '<meta name="generator" content="tarstop">'

@@ -13,7 +13,11 @@ from .defaults import SCREENERS
 
 @dataclass(frozen=True)
 class ScreeningPlan:
-    """`key` is random, and marks this project's batches so that no other project takes them."""
+    """The settings of `init`, and two things that it adds.
+
+    - `calibration`: the text of the file that a learned rule such as FORECAST decides by
+    - `key`: random, and marks this project's batches so that no other project takes them
+    """
 
     target: float = defaults.TARGET
     confidence: float = defaults.CONFIDENCE
@@ -22,6 +26,7 @@ class ScreeningPlan:
     either_includes: bool = False
     question: str | None = None
     seed: int = defaults.SEED
+    calibration: str | None = field(default=None, repr=False)
     key: str = field(default_factory=lambda: secrets.token_hex(4))
     created_at: str = field(default_factory=now)
 

@@ -13,7 +13,8 @@ from ..data.errors import InputError
 from ..data.readers import ReadOptions
 from ..data.readers.remarks import Remarks, naming
 from ..data.writers.tables import write_table
-from .batches import KEY, write_batch
+from .batches import write_batch
+from .matching import KEY
 from .returns import load_returned
 
 # For each part of a title, the phrases that meet the criteria and those that do not.

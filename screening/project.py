@@ -1,6 +1,5 @@
 """A review that tarstop ranks, from its searches to its PRISMA numbers."""
 
-import logging
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
     from .intake import Intake
     from .recording import Receipt
     from .status import Status
-
-log = logging.getLogger(__name__)
 
 File = str | os.PathLike[str]
 
@@ -70,13 +67,12 @@ class Project:
         `known` is a file of includes, or of records with decisions. Those, and any decisions in the
         searches, are priors: the ranker learns from them, and the verdict leaves them out.
         """
+        from .criterion import with_fixed_rule
         from .intake import take_in
-        from .status import criterion_of
 
         question = " ".join((question or "").split()) or None
         plan = ScreeningPlan(target, confidence, method, screeners, either_includes, question, seed)
-        criterion = criterion_of(plan)
-        plan = replace(plan, target=criterion.target, confidence=criterion.confidence)
+        plan = with_fixed_rule(plan)
         path, known_file = Path(path), None if known is None else Path(known)
         with database.creating(path) as db:
             plan.write(db)
@@ -138,7 +134,7 @@ class Project:
         """Take the decisions in returned batches, which are files or frames: all, or none.
 
         `either_includes` settles conflicts in that way, now and from now on. `new_screener`
-        confirms a name that might be a misspelling. `revert` lets an old file undo a correction.
+        confirms a name that might be a misspelling. `revert` takes an old file over a newer one.
         """
         from .recording import record
         from .returns import read_returned
@@ -195,9 +191,8 @@ class Project:
         return Path(out)
 
     def _prepare_ranking(self) -> None:
-        from .ranking import ranker_of
+        from .cache import ranker_of
 
-        log.info("Computing the features that rank the records.")
         with database.reading(self.path) as db:
             ranker_of(db, self._plan)
 
@@ -207,13 +202,16 @@ def _flattened(given: Iterable[Any]) -> list[Path | Frame]:
     for item in given:
         if isinstance(item, str | os.PathLike):
             items.append(Path(item))
+        elif hasattr(item, "columns"):
+            items.append(item)
         else:
-            items += [item] if hasattr(item, "columns") else _flattened(item)
+            items += _flattened(item)
     return items
 
 
 def _paths(given: Iterable[File | Iterable[File]]) -> list[Path]:
-    paths = _flattened(given)
-    if not all(isinstance(path, Path) for path in paths):
+    items = _flattened(given)
+    paths = [item for item in items if isinstance(item, Path)]
+    if len(paths) < len(items):
         raise InputError("Give searches as files. Save a frame with `write_csv` or `to_csv` first.")
-    return [path for path in paths if isinstance(path, Path)]
+    return paths

@@ -1,46 +1,16 @@
 """A project's rounds, which are those of the protocol `live`."""
 
 import json
-import logging
 import math
 from typing import Any
 
-import polars as pl
-
-from ..data.files import cache_folder
-from ..data.pool import Pool
 from ..rankings.protocols.live import Decisions, Live, LiveRound
-from ..rankings.ranker import Ranker
-from .database import Database, insert, now, values
-from .plan import ScreeningPlan
+from .cache import ranker_of
+from .database import Database, insert, now
 from .progress import Progress
-from .records import read_pool
 from .votes import DEFINITE
 
-log = logging.getLogger(__name__)
-
 Rounds = list[tuple[int, dict[str, Any]]]  # records screened before a model, and its parameters
-
-
-def ranker_of(db: Database, plan: ScreeningPlan) -> Ranker:
-    """Features can be computed again, so they are kept in the cache and not in the project."""
-    question, cache = plan.question or "", cache_folder() / f"projects/{plan.key}.npz"
-    pool_key = repr(db.execute("SELECT * FROM sources").fetchall())  # only they change the pool
-    # Cached features make the texts needless, and reading those would take longer than ranking.
-    [n_records] = values(db, "SELECT count(*) FROM records")
-    blank = pl.repeat("", n_records, eager=True)
-    stand_in = Pool("The project", pl.DataFrame(dict.fromkeys(Pool.CONTENT, blank)))
-    ranker = Ranker(stand_in, question=question, cache=cache, pool_key=pool_key)
-    if ranker.load_cached():
-        return ranker
-    pool = Pool("The project", read_pool(db, ["abstract"]))
-    ranker = Ranker(pool, question=question, cache=cache, pool_key=pool_key)
-    try:
-        _ = ranker.by_content
-    except OSError as error:
-        log.warning("Ranking will be slow, since its cache cannot be written: %s", error)
-        return Ranker(pool, question=question)
-    return ranker
 
 
 def usual_size(progress: Progress) -> int:

@@ -16,6 +16,9 @@ from .votes import DEFINITE, NAMELESS, Vote, outcome, standing
 
 log = logging.getLogger(__name__)
 
+# Files that were copied together, or kept on a USB stick, have times that are no more exact.
+_CLOCK_SLACK_NS = 2 * 10**9
+
 
 @dataclass(frozen=True)
 class Receipt:
@@ -24,7 +27,7 @@ class Receipt:
     - `n_new`: first decisions, of which `n_included`, `n_excluded` and `n_maybe` give the kinds
     - `n_changed`: those that replace an earlier decision, which is kept as history
     - `n_unchanged`: those that were recorded already
-    - `n_outdated`: those that were recorded and have been changed since, and were not taken again
+    - `n_outdated`: those that were not taken, since the project has a newer decision
     - `n_blank`: rows without a decision
     - `n_waiting` and `n_conflicts`: in the whole project, afterwards
     """
@@ -48,7 +51,7 @@ class Receipt:
         others = {
             "Changed decisions": self.n_changed,
             "Recorded already": self.n_unchanged,
-            "Not taken, since they were changed later": self.n_outdated,
+            "Not taken, since the project has newer ones": self.n_outdated,
             "Rows without a decision": self.n_blank,
             "Records still waiting for a decision": self.n_waiting,
             "Conflicts to resolve": self.n_conflicts,
@@ -90,8 +93,8 @@ def record(
         log.info("Changed %s.", change)
     if outdated:
         log.warning(
-            "The decisions on %s were not taken, since they would undo a later correction. If you "
-            "mean to change them back, add --revert.",
+            "The decisions on %s were not taken, since the project has newer ones. If you mean to "
+            "replace those, add --revert.",
             listed(sorted({ids[vote.row] for vote in outdated})),
         )
     return Receipt(
@@ -142,11 +145,13 @@ def _replaced(vote: Vote, earlier: Sequence[Vote], progress: Progress) -> Vote |
 
 
 def _is_outdated(vote: Vote, progress: Progress) -> bool:
-    """Whether an old file, recorded again, would undo a correction."""
+    """Whether an old file would replace a newer decision, or undo a correction."""
     earlier = progress.ballots.get(vote.row, [])
     current = _replaced(vote, earlier, progress)
     if not current or current.decision == vote.decision:
         return False
+    if vote.saved_ns < current.saved_ns - _CLOCK_SLACK_NS:
+        return True
     undone = [
         each
         for each in earlier

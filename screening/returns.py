@@ -18,10 +18,10 @@ from ..data.readers import ReadOptions, columns
 from ..data.readers.codes import decode
 from ..data.readers.fields import TOTAL
 from ..data.readers.formats import load
-from ..data.readers.notes import ASREVIEW_NOTES, with_noted_columns
+from ..data.readers.notes import ASREVIEW_NOTES, RAYYAN_NOTES, with_noted_columns
 from ..data.readers.options import LISTS
 from ..data.readers.remarks import Remarks, listed, naming, quote
-from .matching import KEY_PATTERN, Clues, words
+from .matching import KEY, KEY_PATTERN, Clues, words
 from .votes import NAMELESS
 
 log = logging.getLogger(__name__)
@@ -109,7 +109,9 @@ def _clues(table: pl.DataFrame, options: ReadOptions) -> list[Clues]:
 
     ids, hints = chosen(options.id_column, ("record_id",)), columns.matching(table, ["id"])
     titles = chosen(options.title_column, columns.TITLE)
-    keys = _joined(table, table.columns).str.extract_groups(KEY_PATTERN).struct.unnest()
+    # Another tool may have moved the key to any field. A screener's note may name another record's.
+    texts = _joined(table, list(dict.fromkeys(columns.matching(table, [KEY]) + table.columns)))
+    keys = texts.str.extract_groups(KEY_PATTERN).struct.unnest()
     is_asreview = any(columns.plain(name).startswith("asreview") for name in table.columns)
     if is_asreview or (keys["1"].count() and not columns.has(table, "decision")):
         ids, hints = [], ids + hints  # another tool has had it, and may have numbered it anew
@@ -140,21 +142,20 @@ def _check_unidentified(rows: pl.DataFrame, options: ReadOptions) -> None:
 def _decision_columns(table: pl.DataFrame, options: ReadOptions) -> list[str]:
     if options.label_columns:
         return [columns.require(table, name) for name in options.label_columns]
-    names = columns.matching(table, ("decision", "asreview_label", ASREVIEW_NOTES, *columns.LABEL))
+    usual = "decision", "asreview_label", ASREVIEW_NOTES, *columns.LABEL, RAYYAN_NOTES
+    names = columns.matching(table, usual)
     repeats = [name for name in table.columns if re.fullmatch(r"(?i)decision \(\d+\)", name)]
     return [name for name in dict.fromkeys(names + repeats) if table[name].count()]
 
 
 def _decisions(table: pl.DataFrame, notes: pl.Series, options: ReadOptions) -> list[Decisions]:
     if options.holds:
-        if options.holds not in LISTS:
-            raise InputError(f"say which list this is: --holds {' or '.join(LISTS)}.")
-        return [_cast([(NAMELESS, LISTS[options.holds])])] * table.height
+        return [_cast([(NAMELESS, _held(table, options.holds, options))])] * table.height
     names = _decision_columns(table, options)
     if len(options.label_columns) > 1:
         rows = pl.DataFrame([decode(table[name], options, Remarks()) for name in names]).rows()
         return [_cast(list(zip(names, row, strict=True))) for row in rows]
-    if not names:
+    if names in ([], [RAYYAN_NOTES]):
         in_rayyan = _rayyan_decisions(notes, options)
         if not any(in_rayyan):
             _check_no_decisions(table)
@@ -164,6 +165,20 @@ def _decisions(table: pl.DataFrame, notes: pl.Series, options: ReadOptions) -> l
         _check_agreement(decided, table[other], options)
     screeners = _first(table, columns.matching(table, columns.REVIEWER)).fill_null(NAMELESS)
     return [_cast([pair]) for pair in zip(screeners, decided, strict=True)]
+
+
+def _held(table: pl.DataFrame, holds: str, options: ReadOptions) -> str | None:
+    """The decision of a list. One that the file itself contradicts would overwrite the true one."""
+    if holds not in LISTS:
+        raise InputError(f"say which list this is: --holds {' or '.join(LISTS)}.")
+    for name in _decision_columns(table, options):
+        own = _meanings(table[name], options)
+        if own is not None and (others := set(own.drop_nulls()) - {LISTS[holds]}):
+            raise InputError(
+                f"this is no list of {holds}: the column {quote(name)} also has "
+                f"{listed(sorted(others))}. Leave out --holds, or remove that column."
+            )
+    return LISTS[holds]
 
 
 def _cast(pairs: list[tuple[str, str | None]]) -> Decisions:
@@ -240,7 +255,7 @@ def _own_notes(table: pl.DataFrame, notes: pl.Series) -> pl.Series:
 
 def _own_words(note: str) -> str | None:
     """A screener's note, without what tools wrote into the same field."""
-    if "RAYYAN-" in note or "ASReview_" in note or re.search(KEY_PATTERN, note):
+    if "RAYYAN-" in note or "ASReview_" in note or KEY in note:
         note = "; ".join(part.strip() for part in _RAYYAN_REMARK.findall(note))
     return note or None
 

@@ -4,13 +4,13 @@ import math
 from dataclasses import asdict, dataclass, replace
 
 from ..data.errors import InputError
-from ..evaluate.live import EXCLUDE, INCLUDE, UNRESOLVED, Criterion, Verdict, check_history
+from ..evaluate.live import EXCLUDE, INCLUDE, UNRESOLVED, Verdict, check_history
 from ..evaluate.live.wording import still_to_decide, wrapped
+from .criterion import criterion_of
 from .database import Database
 from .flow import Flow
 from .methods import methods_paragraph
 from .outlook import Outlook, outlook_of
-from .plan import ScreeningPlan
 from .progress import Progress
 from .ranking import rounds_of
 from .votes import Agreement, agreement
@@ -37,17 +37,6 @@ class Status(Verdict, Outlook):
     kappa: float | None
 
 
-def criterion_of(plan: ScreeningPlan) -> Criterion:
-    criterion = Criterion(plan.target, plan.confidence, plan.method)
-    rule = criterion.setting.rule
-    if set(rule.needs) - {"signals"}:
-        raise InputError(
-            f"{rule.key} needs {' and '.join(rule.needs)}, which a project does not keep. Choose "
-            "CMH or FORECAST with --method."
-        )
-    return criterion
-
-
 def marks_of(progress: Progress) -> list[int]:
     """A skipped record may be an include, so it ends a run of excludes as a maybe does."""
     return [_MARKS.get(progress.outcomes.get(row, ""), UNRESOLVED) for row in progress.reached]
@@ -67,7 +56,12 @@ def status_of(db: Database, progress: Progress, seconds_per_decision: float) -> 
         inputs={"signals": rounds},
     )
     if n_skipped := sum(row not in progress.outcomes for row in progress.reached):
-        verdict = _while_skipped(verdict, n_skipped, len(progress.waiting()))
+        reason = still_to_decide(len(progress.waiting()))
+        # A maybe goes on to full text, but an include among the skipped would be lost.
+        verdict = _withheld(verdict, reason, "There is no STOP while any is skipped.", n_skipped)
+    elif verdict.stop and len(marks) <= progress.n_before_addition:
+        reason = "nothing has been screened since the later search was added"
+        verdict = _withheld(verdict, reason, "A STOP has to be earned again.")
     seconds = seconds_per_decision * progress.plan.n_screeners
     outlook, estimates = outlook_of(verdict, marks, rounds, criterion, seconds)
     pairs = agreement(progress.ballots[row] for row in progress.handed if row in progress.ballots)
@@ -89,24 +83,23 @@ def status_of(db: Database, progress: Progress, seconds_per_decision: float) -> 
     return replace(status, text="\n\n".join(filter(None, blocks)), methods=methods)
 
 
-def _while_skipped(verdict: Verdict, n_skipped: int, n_waiting: int) -> Verdict:
-    """A maybe goes on to full text, but an include among the skipped would be lost."""
+def _withheld(verdict: Verdict, reason: str, advice: str, n_skipped: int = 0) -> Verdict:
+    """CONTINUE whatever the rule says, with the skipped records left out of the counts."""
     n_screened = verdict.n_screened - n_skipped
-    then = "Once they are decided, you may be able to stop." if verdict.stop else ""
     counts = (
         f"Screened {n_screened:,} of {verdict.n_total:,} records and included "
         f"{verdict.n_included:,}."
     )
-    headline = f"CONTINUE: {still_to_decide(n_waiting)}. There is no STOP while any is skipped."
     return replace(
         verdict,
         verdict="continue",
         ground=None,
         recall_lower=None,
+        n_more_excludes=None,
         n_screened=n_screened,
         n_unresolved=verdict.n_unresolved - n_skipped,
-        text=f"{wrapped([headline, then])}\n\n{counts}",
-        methods=f"The criterion for stopping was NOT met: {still_to_decide(n_waiting)}.",
+        text=f"{wrapped([f'CONTINUE: {reason}. {advice}'])}\n\n{counts}",
+        methods=f"The criterion for stopping was NOT met: {reason}.",
     )
 
 

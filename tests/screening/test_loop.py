@@ -12,6 +12,7 @@ from tarstop.evaluate.replay import stop
 from tarstop.rankings import rank
 from tarstop.screening.project import Project
 from tarstop.stopping import verdict
+from tarstop.stopping.learned.calibration_files import FittedFile
 from tarstop.store import sql
 
 
@@ -112,6 +113,65 @@ def test_no_stop_while_a_skipped_record_waits(project, truth):
     assert project.status().stop
     assert project.next("nothing.csv").is_empty()
     assert not Path("nothing.csv").exists()
+
+
+@pytest.mark.parametrize("returned", ["bottom half", "excludes"])
+def test_skipped_records_count_among_the_includes_left(project, truth, returned):
+    whole = decided(project.next(size=10_000), truth)
+    part = whole[200:] if returned == "bottom half" else whole.filter(decision="exclude")
+    project.record(part)
+    status = project.status()
+    assert not status.stop
+    assert (status.includes_left, status.recall_estimate) == (None, None)
+    assert status.includes_left_upper == status.n_waiting == 397 - part.height
+    assert ids(project.next(size=5)) == ids(whole.filter(~pl.col("record_id").is_in(ids(part))))[:5]
+
+
+def test_maybes_do_not_pass_for_excludes_in_the_estimate(start, truth):
+    lefts = []
+    for word in ("exclude", "maybe"):
+        project = start(word)
+        for _ in range(3):
+            project.record(batch := decided(project.next(), truth))
+        project.record(batch[-10:].with_columns(decision=pl.lit(word)))
+        lefts.append(project.status().includes_left_upper)
+    assert lefts[0] < lefts[1]
+
+
+def test_even_one_new_record_is_screened_before_the_next_stop(project, truth, inputs):
+    project.record(decided(project.next(size=1000), truth))
+    assert project.status().stop
+    project.add(saved(pl.read_csv(inputs / "later.csv")[20], Path("one.csv")))
+    assert project.status().text.startswith("CONTINUE: nothing has been screened since")
+    project.record(decided(project.next(), truth))
+    assert project.status().stop
+
+
+def test_an_upgrade_does_not_change_the_rule_of_a_project(start, truth, inputs, monkeypatch):
+    """The old project stops where it would have, under a calibration that now never does."""
+    project = start(method="FORECAST")
+    before = screen_until_stop(project, truth)
+    assert before.evidence["fallback"] == 0
+    read = FittedFile.read
+
+    def upgraded(parameter, location):
+        if location != "shipped":
+            return read(parameter, location)
+        content = json.loads(read(parameter, location))
+        content["targets"]["0.95"]["thresholds"]["0.95"] = 1000
+        return json.dumps(content).encode()
+
+    monkeypatch.setattr(FittedFile, "read", upgraded)
+    after = project.status()
+    assert (after.stop, after.evidence) == (True, before.evidence)
+    new = Project.init("new", inputs / "search.csv", known=inputs / "known.csv", method="FORECAST")
+    new.record(decided(new.next(), truth))
+    assert new.status().evidence["threshold"] == 1000
+
+
+def test_init_says_if_forecast_does_not_cover_the_target(inputs, tmp_path, caplog):
+    Project.init(tmp_path / "p", inputs / "later.csv", method="FORECAST", target=0.93)
+    assert "falls back to CMH" in caplog.text
 
 
 def test_a_maybe_is_not_found_and_ends_a_run_of_excludes(project):

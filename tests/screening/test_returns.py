@@ -221,3 +221,52 @@ def test_the_full_export_can_be_corrected_and_recorded(project, truth):
     book.save("all.xlsx")
     receipt = project.record("all.xlsx")
     assert (receipt.n_new, receipt.n_changed, receipt.n_unchanged) == (0, 1, 27)
+
+
+def test_an_older_copy_that_was_never_recorded_does_not_replace_decisions(project):
+    batch = project.next()
+    os.utime(saved(saying(batch, "exclude", "exclude"), Path("draft.csv")), (1e9, 1e9))
+    project.record(saved(saying(batch, "include"), Path("final.csv")))
+    receipt = project.record("draft.csv")
+    assert (receipt.n_outdated, receipt.n_new) == (1, 1)
+    assert list(decisions_in(project).values()) == ["include", "exclude"]
+    assert project.record("draft.csv", revert=True).n_changed == 1
+
+
+def included_in_rayyan(path):
+    vote = 'N1  -  RAYYAN-INCLUSION: {"Ana"=>"Included"}\nER  -'
+    path.write_text(path.read_text("utf-8").replace("ER  -", vote), "utf-8")
+    return path
+
+
+def test_maybes_can_be_decided_in_rayyan(project):
+    project.record(saying(project.next(), "maybe", "exclude"))
+    project.export("maybes.ris", only="maybes")
+    assert project.record(included_in_rayyan(Path("maybes.ris"))).n_changed == 1
+    assert list(decisions_in(project).values()) == ["include", "exclude"]
+
+
+def test_rayyans_decisions_are_not_passed_over_for_a_column(project):
+    project.record(saying(project.next(), "exclude"))
+    project.export("excludes.ris", only="excludes")
+    file = included_in_rayyan(Path("excludes.ris"))
+    with pytest.raises(InputError, match="'decision', 'Rayyan notes' hold different"):
+        project.record(file)
+    project.record(file, reading=ReadOptions(label_columns=["Rayyan notes"]))
+    assert project.export(only="includes")["votes"].drop_nulls().to_list() == ["Ana: include"]
+
+
+def test_a_file_with_includes_is_not_taken_for_a_list_of_excludes(project, filled):
+    as_excludes = ReadOptions(holds="excludes")
+    with pytest.raises(InputError, match="also has 'include', 'maybe'"):
+        project.record(filled, reading=as_excludes)
+    assert project.record(filled.filter(decision="exclude"), reading=as_excludes).n_excluded == 16
+
+
+def test_a_note_may_name_another_records_key(project):
+    batch = project.next()
+    note = f"same trial as {batch['tarstop_key'][1]}"
+    project.record(saying(batch, "maybe").with_columns(note=pl.lit(note)))
+    assert project.export(only="maybes").select("record_id", "note").rows() == [
+        (batch["record_id"][0], note)
+    ]

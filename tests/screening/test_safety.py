@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -123,6 +124,21 @@ def test_a_copy_of_the_one_file_is_the_whole_project(project, truth, monkeypatch
     copy, expected = Project(shutil.copy(project.path, "copy")), project.next()
     monkeypatch.setenv("TARSTOP_CACHE", str(project.path / "cannot be written"))
     assert copy.next().equals(expected)
+
+
+def test_the_cache_drops_only_features_that_were_long_unused(inputs, tmp_path, monkeypatch):
+    monkeypatch.setenv("TARSTOP_CACHE", str(tmp_path))
+    folder = tmp_path / "projects"
+    used = Project.init(tmp_path / "used", inputs / "later.csv")
+    [of_used] = folder.iterdir()
+    Project.init(tmp_path / "unused", inputs / "later.csv")
+    (folder / "mine.npz").touch()
+    before = set(folder.iterdir())
+    for file in before:
+        os.utime(file, (1e9, 1e9))
+    used.next()
+    Project.init(tmp_path / "new", inputs / "later.csv")
+    assert before & set(folder.iterdir()) == {of_used, folder / "mine.npz"}
 
 
 def test_a_project_of_the_first_format_opens_whole(tmp_path):

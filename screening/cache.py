@@ -1,0 +1,66 @@
+"""What a project keeps in the cache folder. All of it can be made again from the project's file."""
+
+import logging
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+
+from ..data.files import cache_folder, published
+from ..data.pool import Pool
+from ..rankings.ranker import Ranker
+from .database import Database, values
+from .plan import ScreeningPlan
+from .records import read_pool
+
+log = logging.getLogger(__name__)
+
+DAYS_KEPT = 30
+
+
+def ranker_of(db: Database, plan: ScreeningPlan) -> Ranker:
+    """The pool's ranker, whose features are computed only if the cache lacks them."""
+    question, cache = plan.question or "", _folder() / f"{plan.key}.npz"
+    pool_key = repr(db.execute("SELECT * FROM sources").fetchall())  # only they change the pool
+    # Cached features make the texts needless, and reading those would take longer than ranking.
+    [n_records] = values(db, "SELECT count(*) FROM records")
+    blank = pl.repeat("", n_records, eager=True)
+    stand_in = Pool("The project", pl.DataFrame(dict.fromkeys(Pool.CONTENT, blank)))
+    ranker = Ranker(stand_in, question=question, cache=cache, pool_key=pool_key)
+    if ranker.load_cached():
+        with suppress(OSError):
+            cache.touch()
+        return ranker
+    log.info("Computing the features that rank the records.")
+    _remove_unused()
+    pool = Pool("The project", read_pool(db, ["abstract"]))
+    ranker = Ranker(pool, question=question, cache=cache, pool_key=pool_key)
+    try:
+        _ = ranker.by_content
+    except OSError as error:
+        log.warning("Ranking will be slow, since its cache cannot be written: %s", error)
+        return Ranker(pool, question=question)
+    return ranker
+
+
+def calibration_file(plan: ScreeningPlan) -> Path:
+    """The project's own calibration as a file, which is how rules take one."""
+    path = _folder() / f"{plan.key}.json"
+    with published(path) as draft:
+        draft.write_bytes((plan.calibration or "").encode())
+    return path
+
+
+def _folder() -> Path:
+    return cache_folder() / "projects"
+
+
+def _remove_unused() -> None:
+    oldest = time.time() - DAYS_KEPT * 24 * 3600
+    # $TARSTOP_CACHE may name a folder that has the user's own projects/, so match only our names.
+    for suffix in (".npz", ".json"):
+        for file in _folder().glob("[0-9a-f]" * 8 + suffix):
+            with suppress(OSError):
+                if file.stat().st_mtime < oldest:
+                    file.unlink()

@@ -15,8 +15,8 @@ from ranking import effort, gap
 from tarstop.store import sql
 
 # None of these was used to choose the model's settings. The first release is too slow for all.
-TIMED = ("CLEF_CD010542", "Cohen_2006_UrinaryIncontinence")
-OTHERS = ("Cohen_2006_Estrogens", "Cohen_2006_NSAIDS", "Dennstaedt_2024_CDSS", "SE_TrustSE")
+TIMED = ("CLEF_CD010542",)
+OTHERS = ("Cohen_2006_Estrogens", "Cohen_2006_UrinaryIncontinence", "Dennstaedt_2024_CDSS")
 OPTIONS = "--initial 100 --min-batch 50 --no-tune --repeats 1"
 
 

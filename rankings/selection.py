@@ -14,6 +14,7 @@ from .corpus import Corpus
 from .features import feature_matrix
 from .metrics import METRICS
 from .models import Params, Task, get_model
+from .models.linear import Linear
 from .models.model import Rows, Scores
 from .platt import PlattCurve
 from .screening import SimulatedScreening
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 FOLDS = 3
 CONTEST_RECORDS = 7000  # beyond these, rivals meet on a sample; calibration still uses all
+LOOSE_FITS_BEYOND = 10_000  # training records
 REMATCH_GROWTH = 1.5  # of the screened includes or excludes, before a beaten family returns
 RECALIBRATION_GROWTH = 1.05  # of the same, before the winner's probabilities are fitted again
 
@@ -57,6 +59,9 @@ class Selection:
         retune_every: int = 0,
     ) -> None:
         self.models = {name: get_model(name) for name in models}
+        for model in self.models.values():
+            if isinstance(model, Linear):
+                model.loose_beyond_rows = LOOSE_FITS_BEYOND
         self.features = features
         self.seed = seed
         self.metric = metric

@@ -12,6 +12,8 @@ from .model import Model, Params, Rows, Scores, Task
 if TYPE_CHECKING:
     from optuna import Trial
 
+TOLERANCE, LOOSE_TOLERANCE = 0.05, 0.5
+
 
 def fit_linear(
     features: sparse.csr_array,
@@ -21,7 +23,7 @@ def fit_linear(
     slack: NDArray[np.float64],
     *,
     logistic: bool,
-    tolerance: float = 0.05,
+    tolerance: float = TOLERANCE,
 ) -> NDArray[np.float32]:
     """Weights under the logistic or the squared hinge loss, with one cost for each row.
 
@@ -45,6 +47,8 @@ def linear_scores(features: sparse.csr_array, weights: NDArray[np.floating], row
 
 class Linear(Model):
     logistic: ClassVar[bool]
+    # The solver stops on its worst row, which among very many is stricter than a ranking needs.
+    loose_beyond_rows: float = np.inf
 
     def suggest(self, trial: "Trial") -> Params:
         usual = self.defaults["C"]
@@ -60,8 +64,9 @@ class Linear(Model):
         features = self.features(task)
         costs = params["C"] * task.weights(params["include_weight"])
         slack = task.memory.setdefault("slack", np.zeros(len(task.corpus)))
+        limit = LOOSE_TOLERANCE if len(task.train) > self.loose_beyond_rows else TOLERANCE
         weights = fit_linear(
-            features, task.train, task.labels, costs, slack, logistic=self.logistic
+            features, task.train, task.labels, costs, slack, logistic=self.logistic, tolerance=limit
         )
         return linear_scores(features, weights, task.test)
 

@@ -102,6 +102,16 @@ def test_large_reviews_scores_are_rounded_without_changing_the_order(review, mon
     assert set(storage.filter(segment_type="FLOAT")["compression"]) == {"ALP"}
 
 
+def test_the_loose_fits_of_large_reviews_rank_as_well(review, monkeypatch):
+    options = {"models": "svm", "trials": 0, "initial": 200, "max_batch": 25}
+    strict = simulate(review, **options)
+    monkeypatch.setattr("tarstop.rankings.selection.LOOSE_FITS_BEYOND", 250)
+    loose = simulate(review, **options)
+    assert loose.order.tolist() != strict.order.tolist()
+    places = [np.flatnonzero(trace.labels).mean() for trace in (loose, strict)]
+    assert places[0] == pytest.approx(places[1], rel=0.02)
+
+
 @pytest.mark.parametrize("tune", [False, True])
 def test_a_users_model_ranks_with_and_without_tuning(review, db, tune):
     options = {"models": [Centroid], "initial": 200}

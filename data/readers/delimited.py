@@ -10,8 +10,8 @@ from ..errors import InputError
 from .codes import is_usual, spelling
 from .remarks import Remarks
 
-# Prose does not have this many separators, without a space after any, in line after line.
-_UNMISTAKABLE_WIDTH = 6
+# Prose does not have the same number of separators, with no space after any, in so many lines.
+_UNMISTAKABLE_ROWS = 4
 
 
 class DelimitedRows:
@@ -65,23 +65,24 @@ class DelimitedRows:
         self._taken.clear()
 
     def _has_swallowed_rows(self) -> bool:
-        """Whether most lines of one row would each be a whole row by itself."""
+        """Whether a row that is valid in form is beyond doubt several, between two stray marks.
+
+        Its first and last lines, and most between them, must each be a whole row.
+        """
         width = self._width or self._taken[0].count(self._separator) + 1
-        lines = [line for line in self._taken if line.strip()]
-        long_enough = [line for line in lines if line.count(self._separator) >= width - 1]
-        if width < 2 or len(long_enough) < 2:
+        if width < 2 or not self._as_row(self._taken[0], width):
             return False
-        rows = [
-            cells
-            for line in long_enough
-            if (cells := self._cells(line, width))
-            if self._padded or not any(cell.startswith(" ") for cell in cells)
-        ]
-        if len(rows) < 2 or 2 * len(rows) <= len(lines):
+        lines = [self._as_row(line, width) for line in self._taken if line.strip()]
+        rows = [cells for cells in lines if cells]
+        if not lines[-1] or len(rows) < 2 or 2 * len(rows) <= len(lines):
             return False
-        if width >= _UNMISTAKABLE_WIDTH or (width > 2 and self._separator != ","):
-            return True
-        return any(map(_holds_codes, zip(*rows, strict=False)))
+        has_codes = any(map(_holds_codes, zip(*rows, strict=False)))
+        return has_codes or (len(rows) >= _UNMISTAKABLE_ROWS and width > 2)
+
+    def _as_row(self, line: str, width: int) -> list[str]:
+        """Its cells, unless they are too few or many, or are the clauses of a sentence."""
+        cells = self._cells(line, width) if line.count(self._separator) >= width - 1 else []
+        return [] if any(cell.startswith(" ") for cell in cells) else cells
 
     def _first_line_alone(self) -> list[str]:
         """Its cells, with the stray marks as text. The row's other lines are read again."""
@@ -122,5 +123,4 @@ class DelimitedRows:
 
 def _holds_codes(cells: Sequence[str]) -> bool:
     """Whether these are numbers or decisions, as no stretches of prose would all be."""
-    codes = [spelling(cell) for cell in cells if cell.strip()]
-    return bool(codes) and all(code.isdecimal() or is_usual(code) for code in codes)
+    return all(code.isdecimal() or is_usual(code) for code in map(spelling, cells))

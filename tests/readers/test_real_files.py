@@ -3,7 +3,7 @@ import csv
 import polars as pl
 import pytest
 
-from tarstop.data.readers import ReadOptions, read_records, read_review
+from tarstop.data.readers import ReadOptions, read_records, read_review, read_table
 
 COUNTS = ("records", "with_abstract", "included", "excluded", "maybe", "conflict", "unscreened")
 
@@ -92,3 +92,11 @@ def test_kinds_of_file_that_teams_really_keep(shared):
         expected = {name: int(row[name]) for name in COUNTS if row.get(name)}
         assert {name: summary[f"n_{name}"] for name in expected} == expected, row["file"]
     assert read_records(shared / "cases/files/asreview1_blank_rows.asreview").n_listed == 603
+
+
+def test_every_real_review_comes_back_whole_from_csv(shared, tmp_path):
+    for path in (shared / "data/reviews").iterdir():
+        review = pl.read_parquet(path, columns=["title", "abstract", "label"])
+        review.write_csv(tmp_path / "review.csv")
+        labels = read_table(tmp_path / "review.csv")["label"]
+        assert labels.cast(pl.Int64).equals(review["label"].cast(pl.Int64)), path.name

@@ -167,9 +167,20 @@ def test_a_stray_mark_beside_a_properly_quoted_cell(write):
     assert table.rows() == [("1", '"Wise" owls', 'Old, "wise"'), ("2", 'A "b", c', "d")]
 
 
-def test_prose_of_several_lines_stays_in_its_cell(write):
-    abstract = "Aims: owls\nMethods: we saw owls, moths, newts\nResults: 1, 2, 3\n目的,方法,结果"
-    assert read_table(write(f'id,abstract,label\n1,"{abstract}",1\n'))["abstract"][0] == abstract
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Aims: owls\nMethods: we saw owls, moths, newts\nResults: 1, 2, 3",
+        "Owls, moths,\nand newts",
+        "Owls,moths,\nand newts",
+        "目的,方法,结果\n结论",
+        "Counts\n1,2,3\n4,5,6\n7,8,9\nof owls",
+    ],
+)
+def test_prose_of_several_lines_stays_in_its_cell(write, title):
+    rows = [('Old, "wise" owls', "x", "1"), (title, "x", "0")]
+    csv.writer(text := io.StringIO()).writerows([("title", "abstract", "label"), *rows])
+    assert read_table(write(text.getvalue())).rows() == rows
 
 
 @pytest.mark.parametrize("end", ['"Aims\nMethods cut sho', '"Owls, barn, and\n3,Newts\n'])

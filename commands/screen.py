@@ -1,6 +1,6 @@
 """A review that we rank: `tar screen`."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -8,9 +8,9 @@ from typer import Argument, Context, Option, Typer
 
 from .. import defaults
 from ..screening.defaults import SCREENERS, SECONDS_PER_DECISION
-from .options import CommandWithGroups, Confidence, Format, OptionGroup, Report, Target, show
+from .options import CommandWithGroups, Confidence, Format, Report, Target, show
 from .program import with_program_name
-from .reading import Text, Texts
+from .reading import ColumnOptions
 
 if TYPE_CHECKING:
     from ..data.readers import ReadOptions
@@ -30,27 +30,6 @@ EitherIncludes = Annotated[
     bool, Option("--either-includes", help="Include a record if either screener does.")
 ]
 Only = Literal["includes", "excludes", "maybes", "conflicts", "unscreened", "history", "duplicates"]
-
-
-@dataclass
-class ColumnOptions(OptionGroup):
-    """The reading options that make sense where the order of screening is known."""
-
-    id_column: Annotated[Text, Option(help="Column of record identifiers.")] = None
-    title_column: Annotated[Text, Option(help="Column of titles.")] = None
-    abstract_column: Annotated[Text, Option(help="Column of abstracts.")] = None
-    label_columns: Annotated[
-        Texts, Option("--label-column", help="Column of decisions; repeat for each screener.")
-    ] = None
-    include_codes: Annotated[Texts, Option("--include-code", help="A value for include.")] = None
-    exclude_codes: Annotated[Texts, Option("--exclude-code", help="A value for exclude.")] = None
-    maybe_codes: Annotated[Texts, Option("--maybe-code", help="A value for maybe.")] = None
-    unscreened_codes: Annotated[
-        Texts, Option("--unscreened-code", help="A value for not screened.")
-    ] = None
-    holds: Annotated[Text, Option(help="The file lists only includes, excludes or maybes.")] = None
-    encoding: Annotated[Text, Option(help="Encoding of a file that is not UTF-8.")] = None
-    sheet: Annotated[Text, Option(help="Sheet of a workbook.")] = None
 
 
 class ReadsColumns(CommandWithGroups):

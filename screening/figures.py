@@ -97,13 +97,15 @@ def flow_boxes(flow: Flow, may_stop: bool) -> list[tuple[list[str], list[str]]]:
     screened = [line("Records screened", flow.n_screened)]
     screened += unless_zero({"Of these, decided beforehand": flow.n_screened_earlier})
     excluded = [line("Records excluded", flow.n_excluded)]
-    excluded += unless_zero({"Left as maybe": flow.n_maybe, "Left in conflict": flow.n_conflicts})
+    excluded += unless_zero(
+        {"Besides, left as maybe": flow.n_maybe, "Besides, left in conflict": flow.n_conflicts}
+    )
     sought = [line("Reports sought for retrieval", flow.n_for_full_text)]
     others = []
     if n_others := flow.n_other_included + flow.n_other_excluded:
         sought += [line("From the searches", flow.n_included)]
         others = [
-            line("Known records that no search found", n_others),
+            line("Known records not matched in the searches", n_others),
             line("Included", flow.n_other_included),
             *unless_zero({"Not included": flow.n_other_excluded}),
         ]

@@ -10,7 +10,10 @@ import polars as pl
 from ..data.duplicates import deduplicate, read_searches
 from ..data.errors import InputError
 from ..data.readers import ReadOptions
-from ..data.readers.remarks import listed
+from ..data.readers.hints import possible_decision_columns
+from ..data.readers.notes import with_noted_columns
+from ..data.readers.reading import load_rows, read_votes
+from ..data.readers.remarks import Remarks, listed, naming, quote
 from .database import Database, insert, now, values
 from .matching import fits_title
 from .records import CITATION, add_records, read_pool
@@ -167,6 +170,7 @@ def _known_decisions(db: Database, path: Path, options: ReadOptions) -> dict[int
     """A file without decisions holds includes. Records that no search found join the pool."""
     known = read_searches([path], options)
     if not known["decision"].count():
+        _check_only_includes(path, options)
         known = known.with_columns(decision=pl.lit("include"))
     n_all, known = known.height, known.filter(pl.col("decision").is_in(DEFINITE))
     if n_open := n_all - known.height:
@@ -187,6 +191,19 @@ def _known_decisions(db: Database, path: Path, options: ReadOptions) -> dict[int
         row: _prior(row, "include" if row in includes else "exclude", str(source))
         for row, _ in pairs
     }
+
+
+def _check_only_includes(path: Path, options: ReadOptions) -> None:
+    """Decisions that could not be read must not all pass for includes."""
+    with naming(path):
+        _, table = load_rows(path, options, Remarks())
+        read_votes(with_noted_columns(table), options, Remarks())  # raises if they are unclear
+        for name in possible_decision_columns(table):
+            if table[name].str.contains(r"(?i)^(exclu\w*|irrelevant)$").any():
+                raise InputError(
+                    f"the column {quote(name)} seems to hold excludes. Name it with "
+                    "--label-column, or remove it if all these records are includes."
+                )
 
 
 def _rows_in_pool(db: Database, known: pl.DataFrame) -> list[int | None]:
@@ -238,5 +255,11 @@ def _merge_known(db: Database, known: pl.DataFrame, path: Path) -> list[int]:
             "The searches did not find %d known includes, so they may miss others too: %s.",
             len(missed),
             listed(missed, 3),
+        )
+    if n_unmatched := new.filter(decision="exclude").height:
+        log.warning(
+            "%d known excludes match no search's record for sure, so they keep none from being "
+            "screened. A title alone is too little: give the identifier, DOI or abstract too.",
+            n_unmatched,
         )
     return rows

@@ -20,6 +20,12 @@ KEY = "tarstop_key"
 # Letters at its start keep spreadsheets from taking it for a number or a date.
 KEY_PATTERN = r"(?i)tarstop-([0-9a-f]{8})-(\d{1,9})\b"
 
+UNREADABLE = "\N{REPLACEMENT CHARACTER}"
+ENCODING_ADVICE = (
+    "Record the file again with its encoding, which for Excel on Windows is usually "
+    "--encoding windows-1252."
+)
+
 _NUMBER = re.compile(r"[+-]?\d{1,40}([.,]\d{1,40})?(e[+-]?\d{1,3})?", re.IGNORECASE)
 _GROUPED_NUMBER = re.compile(r"\d{1,3}([,.'\s]\d{3})+")
 _DATE = re.compile(
@@ -182,11 +188,13 @@ def fits_title(title: str | None, shown: str | None) -> bool:
         return True
     ours, theirs = "".join(words(title or "")), "".join(words(shown))
     is_cut = len(theirs) >= _SHORTEST_CUT_TITLE and ours.startswith(theirs)
-    is_garbled = "?" in shown or "Ã" in shown or "â€" in shown
+    is_garbled = any(sign in shown for sign in (UNREADABLE, "?", "Ã", "â€"))
     return ours == theirs or is_cut or (is_garbled and _ascii(title or "") == _ascii(shown))
 
 
 def _unknown(clues: Clues) -> InputError:
+    if UNREADABLE in (clues.record_id or clues.title or ""):
+        return InputError(f"letters of {clues} cannot be read. {ENCODING_ADVICE}")
     return InputError(
         f"the record {clues} is unknown to this project, or has another title in it. Is the file "
         "a batch of another project? If you added that row, remove it: new records go to "

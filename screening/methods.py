@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 def methods_paragraph(status: "Status", flow: Flow, progress: Progress) -> str:
     # The verdict's paragraph opens with a gap for the very facts that a project knows.
     stopping = re.sub(r"^\[.*?\] ", "", status.methods)
-    sentences = _searches(flow), _ranking(progress), _screeners(status, progress), stopping
+    sentences = [_searches(flow), _ranking(progress), _screeners(status, progress), stopping]
+    if flow.n_for_full_text > status.n_included:
+        sentences.append(f"With those decided beforehand, we included {flow.n_for_full_text:,}.")
     return " ".join(sentences)
 
 
@@ -25,7 +27,7 @@ def _searches(flow: Flow) -> str:
     if flow.n_screened_earlier:
         text += f" Of these, {flow.n_screened_earlier:,} had been decided beforehand."
     if n_others := flow.n_other_included + flow.n_other_excluded:
-        text += f" We knew of {n_others:,} more that the searches did not find."
+        text += f" We knew of {n_others:,} more that we could not match in the searches."
     return text
 
 

@@ -1,5 +1,6 @@
 """The report: one page, without scripts or anything to fetch."""
 
+import re
 from base64 import b64encode
 from datetime import date
 from html import escape
@@ -38,7 +39,7 @@ def write_report(db: Database, name: str, path: Path) -> None:
         version=version("tarstop"),
         verdict=status.verdict,
         headline=_safe(headline),
-        findings="\n".join(f"<p>{_safe(block)}</p>" for block in findings),
+        findings="\n".join(map(_paragraph, findings)),
         sums=_sums(flow),
         methods=_safe(status.methods),
         plan=_plan_rows(progress.plan, status.method),
@@ -49,6 +50,10 @@ def write_report(db: Database, name: str, path: Path) -> None:
 
 def _safe(text: str) -> str:
     return escape(printable(text), quote=False)
+
+
+def _paragraph(text: str) -> str:
+    return "<p>" + re.sub(r"`([^`]+)`", r"<code>\1</code>", _safe(text)) + "</p>"
 
 
 def _as_address(svg: str) -> str:

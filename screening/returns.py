@@ -6,7 +6,7 @@ import logging
 import re
 import tempfile
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from ..data.readers.formats import load
 from ..data.readers.notes import ASREVIEW_NOTES, RAYYAN_NOTES, with_noted_columns
 from ..data.readers.options import LISTS
 from ..data.readers.remarks import Remarks, listed, naming, quote
-from .matching import KEY, KEY_PATTERN, Clues, words
+from .matching import ENCODING_ADVICE, KEY, KEY_PATTERN, UNREADABLE, Clues, words
 from .votes import NAMELESS
 
 log = logging.getLogger(__name__)
@@ -69,6 +69,7 @@ def _read_file(path: Path, screener: str | None, options: ReadOptions) -> Return
         remarks = Remarks()
         table = load_returned(path, options, remarks)
         rows = _rows(table, screener, options)
+        _check_letters(rows, remarks)
     for warning in remarks.warnings:
         log.warning("%s: %s", path.name, warning)
     return ReturnedBatch(path.resolve(), digest_of(path), path.stat().st_mtime_ns, rows)
@@ -80,14 +81,19 @@ def digest_of(path: Path) -> str:
 
 
 def load_returned(path: Path, options: ReadOptions, remarks: Remarks) -> pl.DataFrame:
-    """Excel's plain CSV is not UTF-8. Keys and decisions read the same in all its encodings."""
-    try:
-        return load(path, options, remarks)[1]
-    except InputError as error:
-        if options.encoding != ReadOptions.encoding or "--encoding windows" not in str(error):
-            raise
-    remarks.warnings.append("It is not UTF-8, so any notes were read as windows-1252.")
-    return load(path, replace(options, encoding="windows-1252"), remarks)[1]
+    """Excel's plain CSV is not UTF-8, but keys and decisions read the same in all its encodings."""
+    return load(path, options, remarks, errors="replace")[1]
+
+
+def _check_letters(rows: list[ReturnedRow], remarks: Remarks) -> None:
+    """Say so if letters that could not be read are in anything that the project would keep."""
+    if names := {name for row in rows for name, _ in row.decisions if UNREADABLE in name}:
+        raise InputError(f"letters of {listed(sorted(names))} cannot be read. {ENCODING_ADVICE}")
+    if n_notes := sum(UNREADABLE in (row.note or "") for row in rows if row.decisions):
+        remarks.warnings.append(
+            f"The decisions are whole, but letters in {n_notes:,} of the notes cannot be read. "
+            f"{ENCODING_ADVICE}"
+        )
 
 
 def _rows(table: pl.DataFrame, screener: str | None, options: ReadOptions) -> list[ReturnedRow]:
@@ -189,9 +195,7 @@ def _cast(pairs: list[tuple[str, str | None]]) -> Decisions:
 def _rayyan_decisions(notes: pl.Series, options: ReadOptions) -> list[Decisions]:
     found = [_RAYYAN_VOTES.findall(html.unescape(note)) for note in notes]
     votes = [_RAYYAN_VOTE.findall(" ".join(each)) for each in found]
-    if any(
-        each and "".join(each).strip() and not own for each, own in zip(found, votes, strict=True)
-    ):
+    if any("".join(each).strip() and not own for each, own in zip(found, votes, strict=True)):
         raise InputError("Rayyan's decisions are damaged in it. Export it from Rayyan again.")
     codes = pl.Series("notes", sorted({code for each in votes for _, code in each}), pl.String)
     meanings = dict(zip(codes, decode(codes, options, Remarks()), strict=True))

@@ -65,6 +65,22 @@ def test_earlier_decisions_are_priors_and_maybes_are_screened_again(search, plac
     assert project.status().n_included == 0
 
 
+@pytest.mark.parametrize(
+    ("column", "words"), [("decision", ["drin", "raus"]), ("Ana", ["Include", "Exclude"])]
+)
+def test_known_records_with_unclear_decisions_do_not_all_become_includes(search, column, words):
+    known = saved(search[:2].with_columns(pl.Series(column, words)), Path("known.csv"))
+    with pytest.raises(InputError, match=f"known.csv: the column '{column}'"):
+        Project.init("p", saved(search, Path("search.csv")), known=known)
+
+
+def test_an_exclude_known_by_its_title_alone_is_screened_again(search, caplog):
+    known = saved(saying(search[:1].select("title"), "exclude"), Path("known.csv"))
+    project = Project.init("p", saved(search, Path("search.csv")), known=known)
+    assert project.status().n_total == 60
+    assert "A title alone is too little" in caplog.text
+
+
 def test_decisions_in_a_search_can_be_ignored(search, records):
     partly = saved(saying(search, "exclude"), Path("partly.csv"))
     assert priors_of(Project.init("p", partly, ignore_decisions=True)) == {}

@@ -64,7 +64,31 @@ def test_any_mix_of_habits_gives_the_same_decisions(
     copy = Project(shutil.copy(project.path, "copy.tarstop"))
     assert copy.record("back.csv").n_new == 19
     assert decisions_in(copy) == expected(filled)
+    if encoding == "cp1252":
+        assert copy.record("back.csv", reading=ReadOptions(encoding=encoding)).n_unchanged == 19
     assert set(copy.export(only="maybes")["note"]) == {"größer"}
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("cp1252", "Größe"), ("cp1251", "Сон")])
+def test_unreadable_letters_cost_no_decision_and_are_reported(
+    records, tmp_path, caplog, encoding, text
+):
+    search = records[:5].select("record_id", title=f"{text} " + pl.col("title"))
+    project = Project.init(tmp_path / "p", saved(search, tmp_path / "search.csv"))
+    filled = saying(project.next(), "include", "exclude")
+
+    def returned(frame):
+        (tmp_path / "back.csv").write_bytes(frame.write_csv(separator=";").encode(encoding))
+        return tmp_path / "back.csv"
+
+    for unclear in (filled.select("title", "decision"), filled.with_columns(rater=pl.lit(text))):
+        with pytest.raises(InputError, match="cannot be read. Record the file again"):
+            project.record(returned(unclear))
+    assert project.record(returned(filled.drop("tarstop_key"))).n_new == 2
+    assert "cannot be read" not in caplog.text
+    project.record(returned(filled.with_columns(note=pl.lit(text))))
+    assert "letters in 2 of the notes cannot be read" in caplog.text
+    assert decisions_in(project) == expected(filled)
 
 
 @pytest.mark.parametrize("kept", ["record_id", "tarstop_key", "title"])

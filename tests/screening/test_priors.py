@@ -66,7 +66,7 @@ def test_earlier_decisions_are_priors_and_maybes_are_screened_again(search, plac
 
 
 @pytest.mark.parametrize(
-    ("column", "words"), [("decision", ["drin", "raus"]), ("Ana", ["Include", "Exclude"])]
+    ("column", "words"), [("decision", ["drin", "raus"]), ("Ana", ["key paper", "Excluded"])]
 )
 def test_known_records_with_unclear_decisions_do_not_all_become_includes(search, column, words):
     known = saved(search[:2].with_columns(pl.Series(column, words)), Path("known.csv"))

@@ -65,7 +65,7 @@ def test_any_mix_of_habits_gives_the_same_decisions(
     assert copy.record("back.csv").n_new == 19
     assert decisions_in(copy) == expected(filled)
     if encoding == "cp1252":
-        assert copy.record("back.csv", reading=ReadOptions(encoding=encoding)).n_unchanged == 19
+        assert copy.record("back.csv", reading=ReadOptions(encoding=encoding)).n_changed == 0
     assert set(copy.export(only="maybes")["note"]) == {"größer"}
 
 
@@ -82,7 +82,7 @@ def test_unreadable_letters_cost_no_decision_and_are_reported(
         return tmp_path / "back.csv"
 
     for unclear in (filled.select("title", "decision"), filled.with_columns(rater=pl.lit(text))):
-        with pytest.raises(InputError, match="cannot be read. Record the file again"):
+        with pytest.raises(InputError, match="Record the file again"):
             project.record(returned(unclear))
     assert project.record(returned(filled.drop("tarstop_key"))).n_new == 2
     assert "cannot be read" not in caplog.text

@@ -86,7 +86,7 @@ def record(
         taken.append(vote)
         ballots[vote.row].append(vote)
     after = replace(progress, ballots={row: votes for row, votes in ballots.items() if votes})
-    _check_third_votes(taken, after, ids)
+    _check_third_votes([v for v in taken if len(progress.standing(v.row)) >= 2], after, ids)
     insert(db, "votes", [(None, *vote) for vote in taken])
 
     for change in changes:
@@ -231,7 +231,7 @@ def _is_same_save(one: Vote, other: Vote) -> bool:
 
 
 def _check_third_votes(taken: Sequence[Vote], after: Progress, ids: dict[int, str]) -> None:
-    """A third decision that could have no effect is refused, so that nobody relies on it."""
+    """A later third decision that could have no effect is refused, so that nobody relies on it."""
     overruled = {
         ids[vote.row]
         for vote in taken

@@ -1,3 +1,4 @@
+from itertools import permutations
 from pathlib import Path
 
 import polars as pl
@@ -120,6 +121,15 @@ def test_one_file_can_hold_both_screeners(start):
     columns = batch.select("record_id", Ana=pl.lit("exclude"), Ben=pl.lit("exclude"))
     project.record(columns, reading=ReadOptions(label_columns=["Ana", "Ben"]))
     assert list(decisions_in(project).values()) == ["exclude", "exclude"]
+
+
+def test_three_votes_in_one_file_give_the_majority_in_any_order(start):
+    project = start(screeners=2)
+    votes = '"Ana"=>"Included"', '"Ben"=>"Excluded"', '"Caro"=>"Included"'
+    notes = [f"RAYYAN-INCLUSION: {{{', '.join(order)}}}" for order in permutations(votes)]
+    export = project.next(size=6).select("title", notes=pl.Series(notes))
+    assert project.record(export).n_new == project.record(export).n_unchanged == 18
+    assert list(decisions_in(project).values()) == ["include"] * 6
 
 
 def test_two_names_in_a_project_for_one_do_not_overwrite_each_other(project):

@@ -30,7 +30,7 @@ REVIEWS = ((1000, 10), (1000, 50), (2000, 200), (10_000, 500))
 # Known includes, and the known excludes among them.
 PRIORS = ((0, 0), (10, 0), (30, 0), (50, 0), (50, 5), (30, 30))
 # No test and no tuning has used the seeds from here on.
-FIRST_SEED = 200_000
+FIRST_SEED = 400_000
 
 
 def first_stops(labels: np.ndarray, target: float, until: int) -> tuple[int, int]:

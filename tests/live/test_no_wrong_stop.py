@@ -20,7 +20,7 @@ def test_each_hazard_among_other_habits(tmp_path, seed):
     assert "stop" not in answers(sheet, draw, tmp_path).values(), forms
 
 
-@pytest.mark.parametrize("seed", [*range(1000, 1030), 100244, 100324])
+@pytest.mark.parametrize("seed", [*range(1000, 1030), 100244, 100324, 200189, 300093, 300240])
 def test_random_combinations(tmp_path, seed):
     sheet, forms, draw = kept_as(seed, may_stop=False)
     assert "stop" not in answers(sheet, draw, tmp_path).values(), forms

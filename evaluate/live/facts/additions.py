@@ -130,7 +130,8 @@ def _possible_searches(inquiry: Inquiry) -> Iterator[tuple[str, Bools, float]]:
     for column in table:
         name = column.name
         is_ranking = columns.PREDICTION.search(name) or words.RANKING.search(name)
-        if is_ranking or name == inquiry.records.order.column:
+        is_score = column.filter(inquiry.is_screened).str.contains(r"^-?\d*[.,]\d+$")
+        if is_ranking or share(flags(is_score)) > 0.99 or name == inquiry.records.order.column:
             # The ranking has a place for some unscreened records, and none for others.
             is_missing = flags(column.is_null())
             if share(is_missing[is_blank]) < 0.9 and is_blank.any():

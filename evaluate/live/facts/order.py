@@ -288,12 +288,13 @@ def _other_orders(inquiry: Inquiry, rows: Ints) -> Iterator[Floats]:
     steps = np.diff(when[placed])
     n_falls, n_rises = np.sum(steps < 0), np.sum(steps > 0)
     is_grouped = len(runs(inquiry.marks[placed] == EXCLUDE)[0]) <= 3
-    if 0 < n_falls <= 0.05 * n_rises and not is_grouped:
+    if 0 < min(n_falls, n_rises) <= 0.05 * max(n_falls, n_rises) and not is_grouped:
         inquiry.warn(
             "The rows follow the order of screening in all but a few places, so stopping must be "
             "safe in the order of the rows too. If the order is right, sort the rows by it."
         )
-        yield np.where(inquiry.is_placed, np.arange(len(when)), np.nan)
+        direction = np.sign(n_rises - n_falls)  # the newest rows may be at the top
+        yield np.where(inquiry.is_placed, direction * np.arange(len(when)), np.nan)
     dates = [c for c in inquiry.spare_columns if columns.plain(c.name) in ("date", "day")]
     for column in (*inquiry.other_columns, *filter(inquiry.is_filled_in_screening, dates)):
         other = _order_in(column, inquiry)

@@ -130,7 +130,8 @@ def _votes_to_keep(column: pl.Series, kinds: Ints, inquiry: Inquiry) -> Bools:
         in_order = is_like[inquiry.in_order(inquiry.is_screened)]
         is_scattered = len(runs(in_order)[0]) > max(8, in_order.sum() / 5)
         is_of_screening = inquiry.is_filled_in_screening(column) or not inquiry.is_unscreened.any()
-        if is_scattered and is_of_screening:
+        is_mostly_includes = share(inquiry.having(INCLUDE)[is_like]) > 0.7
+        if is_of_screening and (is_scattered or is_mostly_includes):
             is_vote |= is_like
         if is_vote.any():
             is_vote |= _means(column, "maybe", WORDS)

@@ -14,7 +14,7 @@ from ...data.readers.remarks import listed
 from ...stopping.checks import count, counts
 from ...stopping.guarded import claimable_recall
 from ...stopping.history import MAX_RECORDS
-from ...stopping.so_far import INCLUDE, ScreeningSoFar
+from ...stopping.so_far import EXCLUDE, INCLUDE, ScreeningSoFar
 from .criterion import Criterion
 from .facts import Inquiry
 from .plot import check_plot, write_plot
@@ -52,6 +52,7 @@ def check_history(
     *,
     n_priors: int = 0,
     added_after: int = 0,
+    repeats: Sequence[int] = (),
     inputs: Mapping[str, Any] | None = None,
     order: str = "the project's own record of the batches that it handed out",
     plot: Path | None = None,
@@ -61,7 +62,8 @@ def check_history(
     `marks` holds `EXCLUDE`, `UNRESOLVED` or `INCLUDE` for each record, in screening order. Priors
     are left out of it and of `n_total`; `n_priors` is only reported. `added_after` is the number of
     marks that there were when the last records joined the pool. `inputs` is what the rule needs
-    besides labels, named as in `History.of`.
+    besides labels, named as in `History.of`. `repeats` are the places, from 0, of includes that
+    may duplicate an earlier one; stopping must also be safe if they are not found.
     """
     checked = counts("marks", marks, INCLUDE).astype(np.int8)
     n_total = count("n_total", n_total, MAX_RECORDS)
@@ -69,7 +71,12 @@ def check_history(
         raise InputError(f"There are {len(checked)} decisions, but only {n_total} records.")
     added_after = count("added_after", added_after, len(checked))
     screening = ScreeningSoFar(checked, n_total, added_after, inputs or {}, priors_are_known=True)
-    return judge([screening], criterion or Criterion(), Account(order, n_priors), check_plot(plot))
+    readings = [screening]
+    if len(repeats):
+        distinct = checked.copy()
+        distinct[counts("repeats", repeats, len(checked) - 1)] = EXCLUDE
+        readings.append(replace(screening, marks=distinct))
+    return judge(readings, criterion or Criterion(), Account(order, n_priors), check_plot(plot))
 
 
 def judge(

@@ -209,3 +209,10 @@ def test_includes_that_tie_by_date_are_not_taken_for_sorted_ones(export):
     labels = "100" * 60 + "0" * 720
     days = [f"2025-03-{13 + n // 60}" for n in range(900)]
     assert check(export(labels, screened_at=days), total=1000, screened=900).stop
+
+
+def test_a_witnessed_duplicate_does_not_buy_a_stop():
+    marks = [INCLUDE, EXCLUDE] * 19 + [EXCLUDE] * 800
+    assert check_history(marks, 1000).stop
+    result = check_history(marks, 1000, repeats=[2])
+    assert (result.stop, result.n_included) == (False, 19)

@@ -293,7 +293,7 @@ def _other_orders(inquiry: Inquiry, rows: Ints) -> Iterator[Floats]:
             "The rows follow the order of screening in all but a few places, so stopping must be "
             "safe in the order of the rows too. If the order is right, sort the rows by it."
         )
-        direction = np.sign(n_rises - n_falls)  # the newest rows may be at the top
+        direction = 1 if n_rises > n_falls else -1  # the newest rows may be at the top
         yield np.where(inquiry.is_placed, direction * np.arange(len(when)), np.nan)
     dates = [c for c in inquiry.spare_columns if columns.plain(c.name) in ("date", "day")]
     for column in (*inquiry.other_columns, *filter(inquiry.is_filled_in_screening, dates)):

@@ -24,7 +24,7 @@ from harness import (
     released,
     write_results,
 )
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from tarstop.data.readers import read_review
@@ -188,7 +188,7 @@ def effort(labels: ArrayLike) -> float:
 
 def gap(own: ArrayLike, other: ArrayLike) -> str:
     """The mean of paired differences, with its 95% interval."""
-    differences: NDArray[np.float64] = np.subtract(own, other)
+    differences = np.asarray(own) - np.asarray(other)
     if not differences.any():
         return ""
     low, high = stats.ttest_1samp(differences, 0).confidence_interval()

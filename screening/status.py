@@ -3,6 +3,7 @@
 import math
 from dataclasses import asdict, dataclass, replace
 
+from ..data.duplicates.grouping import Groups
 from ..data.errors import InputError
 from ..evaluate.live import EXCLUDE, INCLUDE, UNRESOLVED, Verdict, check_history
 from ..evaluate.live.wording import still_to_decide, wrapped
@@ -53,6 +54,7 @@ def status_of(db: Database, progress: Progress, seconds_per_decision: float) -> 
         criterion,
         n_priors=len(progress.priors),
         added_after=min(progress.n_before_addition, len(marks)),
+        repeats=_repeats(db, progress),
         inputs={"signals": rounds},
     )
     if n_skipped := sum(row not in progress.outcomes for row in progress.reached):
@@ -81,6 +83,18 @@ def status_of(db: Database, progress: Progress, seconds_per_decision: float) -> 
     blocks = [headline, wrapped([*estimates, *_open_work(status), _agreement(pairs)]), findings]
     methods = methods_paragraph(status, Flow.read(db, progress), progress)
     return replace(status, text="\n\n".join(filter(None, blocks)), methods=methods)
+
+
+def _repeats(db: Database, progress: Progress) -> list[int]:
+    """The places in the order of those includes that may duplicate an earlier or a known one."""
+    rows = [*progress.priors, *progress.reached]
+    includes = {row: n for n, row in enumerate(rows) if progress.outcomes.get(row) == "include"}
+    studies = Groups(len(rows))
+    for one, other in db.execute("SELECT row, other FROM doubts"):
+        if one in includes and other in includes:
+            studies.join(includes[one], includes[other])
+    places = (n - len(progress.priors) for n in includes.values() if studies.first[n] != n)
+    return [place for place in places if place >= 0]
 
 
 def _withheld(verdict: Verdict, reason: str, advice: str, n_skipped: int = 0) -> Verdict:

@@ -138,6 +138,24 @@ def test_maybes_do_not_pass_for_excludes_in_the_estimate(start, truth):
     assert lefts[0] < lefts[1]
 
 
+def test_included_twins_count_once_towards_a_stop(records, tmp_path):
+    """With 20 includes, one that is missed keeps recall above 95%. With 18, it does not."""
+    search = records[:40].select("record_id", "title", "abstract")
+    twins = search[:2].select("title", record_id="twin " + pl.col("record_id"))
+    searches = saved(search, tmp_path / "a.csv"), saved(twins, tmp_path / "b.csv")
+    project = Project.init(tmp_path / "p", searches)
+    assert project.intake.n_doubtful == 2
+    batch = project.next(size=41)
+    paired = ["1", "2", "twin 1", "twin 2"]
+    others = [each for each in ids(batch) if each not in paired]
+    assert len(others) == 37
+    for includes, n_studies in ((others[:20], 20), (paired + others[-16:], 18)):
+        words = ["include" if each in includes else "exclude" for each in ids(batch)]
+        project.record(saying(batch, *words), revert=True)
+        status = project.status()
+        assert (status.n_included, status.ground == "certain") == (20, n_studies == 20)
+
+
 def test_even_one_new_record_is_screened_before_the_next_stop(project, truth, inputs):
     project.record(decided(project.next(size=1000), truth))
     assert project.status().stop

@@ -60,7 +60,7 @@ def _savgol_knees(
     """
     area = np.append(0.0, gain.cumsum())
     for at in rising:
-        n = n_seen[at]
+        n = int(n_seen[at])
         window = min(widest, n)
         half, behind = window // 2, (window - 1) // 2
         bends = positions - 1 + behind

@@ -101,7 +101,7 @@ def large(scratch: Path) -> None:
                 "CPU time": f"{usage.cpu_seconds:.0f} s",
                 "Memory": f"{usage.peak_mb:,.0f} MB",
                 "Store": f"{costs[-1][1] / 1e6:.0f} MB",
-                "Rounds": len(trace.rounds),
+                "Stored rounds": len(trace.rounds),
                 "Effort": f"{effort(trace.labels):.3f}",
                 "Effort by frozen models": f"{_frozen_effort(trace):.3f}",
             }
@@ -117,8 +117,8 @@ the first release, and its store takes {1 / size_ratio:.0%} of the space.
 {markdown(rows)}
 
 Effort is the share of records screened to reach 95% recall. The last column tests the stored
-scores, which are now rounded: it is the mean effort if, from one round on, the rest is screened in
-the order of that round's stored scores.""",
+scores, which are now fewer and rounded. It is the mean effort if, after a multiple of 250 records,
+the rest is screened in the order of the newest stored scores.""",
     )
 
 
@@ -198,9 +198,10 @@ def gap(own: ArrayLike, other: ArrayLike) -> str:
 def _frozen_effort(trace: Trace) -> float:
     efforts = []
     lots = np.random.default_rng(0).random(len(trace.order))
-    for round in trace.rounds:
-        scores = round.scores[trace.order]
-        scores[: round.n_seen] = np.arange(round.n_seen + 1, 1, -1)  # the screened stay in place
+    for n_seen in range(trace.rounds[0].n_seen, len(trace.order), 250):
+        newest = [round for round in trace.rounds if round.n_seen <= n_seen][-1]
+        scores = newest.scores[trace.order]
+        scores[:n_seen] = np.arange(n_seen + 1, 1, -1)  # the screened stay in place
         efforts.append(effort(trace.labels[np.lexsort((lots, -scores))]))
     return float(np.mean(efforts))
 

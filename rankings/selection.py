@@ -72,6 +72,7 @@ class Selection:
         first = min(models, key=lambda name: self.models[name].precedence)
         self.winner = Candidate(first, self.models[first].defaults)
         self.memory: dict[tuple[str, Hashable], dict[str, Any]] = defaultdict(dict)
+        self.n_rounds = 0
         # Each of these is a count of screened excludes and one of includes.
         self.rematch_at: dict[str, NDArray[np.floating]] = {name: np.zeros(2) for name in models}
         self.recalibrate_at = np.zeros(2)
@@ -85,11 +86,12 @@ class Selection:
         else:
             thinning = 1 << ((len(labels) - 1) // CONTEST_RECORDS).bit_length()
             scores = None
-            if families := self._due(screening.n_rounds, counts):
+            if families := self._due(counts):
                 scores = self._contest(families, screening, thinning)
             if scores or np.any(counts >= self.recalibrate_at):
                 self._calibrate(screening, scores if thinning == 1 else None)
                 self.recalibrate_at = RECALIBRATION_GROWTH * counts
+        self.n_rounds += 1
         raw = self.refit(screening)
         return raw, self.curve.probabilities(raw)
 
@@ -98,12 +100,12 @@ class Selection:
         positions, everything = np.arange(screening.n_seen), np.arange(len(screening.corpus))
         return self._score(self.winner, screening, positions, everything, "all")
 
-    def _due(self, n_rounds: int, counts: NDArray[np.intp]) -> list[str]:
+    def _due(self, counts: NDArray[np.intp]) -> list[str]:
         """The families that compete in this round."""
         if len(self.models) == 1 and not self.trials:
             return []
         if self.retune_every:
-            return [] if n_rounds % self.retune_every else list(self.models)
+            return [] if self.n_rounds % self.retune_every else list(self.models)
         return [name for name in self.models if np.any(counts >= self.rematch_at[name])]
 
     def _contest(

@@ -11,7 +11,9 @@ from ..screening import SimulatedScreening
 from .protocol import Models
 from .selecting import Selecting
 
-EXACT_SCORES_UP_TO = 10_000  # records; beyond, the scores would fill most of the store
+# Beyond so many records, scores would fill most of the store. Fewer rounds keep them, rounded.
+ALL_SCORES_UP_TO = 10_000
+MOST_STORED_ROUNDS = 500
 SCORE_STEP = np.float32(1e-5)
 
 
@@ -49,22 +51,26 @@ class Repke(Selecting):
             retune_every=self.retune_every,
         )
         self.cap = float(self.min_batch)
+        self.next_snapshot = 0
 
     def step(self, screening: SimulatedScreening) -> None:
         raw, probabilities = self.selection.train(screening)
-        winner = self.selection.winner
-        screening.add_round(winner.model, winner.params, _compressible(probabilities))
+        n_total, winner = len(screening.corpus), self.selection.winner
+        is_large = n_total > ALL_SCORES_UP_TO
+        if is_large:
+            probabilities = _compressible(probabilities)
+        if not is_large or screening.n_seen >= self.next_snapshot:
+            screening.add_round(winner.model, winner.params, probabilities)
+            self.next_snapshot = screening.n_seen + n_total // MOST_STORED_ROUNDS
         includes = 0
         for size, record in enumerate(screening.ranked(raw)[: int(self.cap)], start=1):
-            includes += screening.screen(record)
+            includes += screening.screen(record, score=probabilities[record])
             if size >= self.min_batch and includes >= self.batch_includes:
                 break
         self.cap = min(self.cap * (1 + self.batch_growth), self.max_batch)
 
 
 def _compressible(probabilities: Scores) -> Scores:
-    """Round a large review's scores to five decimals, which DuckDB stores in 17 bits each."""
-    if len(probabilities) <= EXACT_SCORES_UP_TO:
-        return probabilities
+    """Round scores to five decimals, which DuckDB stores in 17 bits each."""
     # DuckDB rebuilds each value as just this product; `round` would differ in the last bit.
     return np.rint(probabilities / SCORE_STEP).astype(np.float32) * SCORE_STEP

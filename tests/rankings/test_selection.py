@@ -90,7 +90,7 @@ def test_a_family_that_needs_more_data_still_takes_over():
 def test_large_reviews_scores_are_rounded_without_changing_the_order(review, monkeypatch, tmp_path):
     options = {"models": "svm", "trials": 0, "initial": 100, "max_batch": 25}
     exact = simulate(review, **options)
-    monkeypatch.setattr(repke, "EXACT_SCORES_UP_TO", 899)
+    monkeypatch.setattr(repke, "ALL_SCORES_UP_TO", 899)
     rounded = simulate(review, **options)
     assert rounded.order.tolist() == exact.order.tolist()
     assert rounded.score == pytest.approx(exact.score, abs=5.1e-6, nan_ok=True)
@@ -100,6 +100,17 @@ def test_large_reviews_scores_are_rounded_without_changing_the_order(review, mon
     rank(review, options=options, repeats=1, db=tmp_path / "store.duckdb")
     storage = sql("FROM pragma_storage_info('rounds')", db=tmp_path / "store.duckdb")
     assert set(storage.filter(segment_type="FLOAT")["compression"]) == {"ALP"}
+
+
+def test_large_reviews_store_fewer_rounds_but_each_records_own_score(review, monkeypatch):
+    options = {"models": "svm,sgd", "initial": 100, "max_batch": 25, "retune_every": 3}
+    every = simulate(review, **options)
+    monkeypatch.setattr(repke, "ALL_SCORES_UP_TO", 899)
+    monkeypatch.setattr(repke, "MOST_STORED_ROUNDS", 9)
+    fewer = simulate(review, **options)
+    assert fewer.order.tolist() == every.order.tolist()
+    assert fewer.score == pytest.approx(every.score, abs=5.1e-6, nan_ok=True)
+    assert [round.n_seen for round in fewer.rounds] == list(range(100, 900, 100))
 
 
 def test_the_loose_fits_of_large_reviews_rank_as_well(review, monkeypatch):

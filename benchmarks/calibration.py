@@ -39,17 +39,25 @@ from tarstop.rankings import rank
 PAGE = """
 # CALIBRATED and RLSTOP: results
 
-The [manual](../calibrated.md) explains the rules. The shipped files were made from {n_orders}
-orders of {n_reviews} reviews: those of other systems without their priors, `repke` on the benchmark
-reviews, and the `live` screenings of [FORECAST's calibration](forecast.md). The target and the
-confidence are 95% unless stated.
+The [manual](../calibrated.md) explains the rules. There are {n_orders} orders of {n_reviews}
+reviews: those of other systems without their priors, `repke` on the benchmark reviews, and the
+`live` screenings of [FORECAST's calibration](forecast.md). RLSTOP's shipped file was made from all
+of them. CALIBRATED's has {n_distinct}, one for each review and ranking method, since our own
+repeats would outweigh the other tools' orders that it is meant for.
+
+The target and the confidence are 95% unless stated.
 {weighting} *Ratio* is the rule's extra work over CMH's on the
 same orders; see the [metrics](../replay.md#metrics).
 
 ## Held out
 
-A fifth of the reviews was drawn before any work and tested once, with files made from the others.
-The rules are asked after every 15 records, and CMH after every record.
+A fifth of the reviews was drawn before any work, and tested once with files made from the others.
+**That test, of commit ac7cd64, is CALIBRATED's only clean one.** On the 146 orders of those 25
+reviews it met the target in 92.6% (95% interval 75% to 99%), the worst recall was 84.4%, and the
+ratio 0.54.
+
+Its score has since been adjusted with all reviews in view, so its rows below **are no longer a
+clean test**. The rules are asked after every 15 records, and CMH after every record.
 
 {held_out}
 
@@ -59,8 +67,8 @@ The rules are asked after every 15 records, and CMH after every record.
 
 Each order is scored by weights that never saw its review, and stopped at a threshold set without
 it; RLSTOP trains on the other three folds. Rules are asked after every record. The share met is
-then near the confidence by construction, and the features were chosen with four fifths of these
-reviews in view. What the tables add is the cost, and how the misses are spread.
+then near the confidence by construction, and the score was chosen with these reviews in view. What
+the tables add is the cost, and how the misses are spread.
 
 {cross_validated}
 
@@ -97,6 +105,16 @@ def all_orders(store: Path) -> list[FinishedOrder]:
     return [*stored, *(replace(order, signals=None) for order in live)]
 
 
+def fitted_on(key: str, orders: list[FinishedOrder]) -> list[FinishedOrder]:
+    """All for RLSTOP, and else the first of each review and ranking method."""
+    if key == "RLSTOP":
+        return orders
+    firsts: dict[tuple[str, str], FinishedOrder] = {}
+    for order in orders:
+        firsts.setdefault((order.review, order.protocol), order)
+    return list(firsts.values())
+
+
 def shuffled(order: FinishedOrder, rng: np.random.Generator) -> FinishedOrder:
     positions = np.sort(rng.choice(order.n_total, len(order.positions), replace=False)) + 1
     return replace(order, positions=positions, protocol="shuffled")
@@ -112,14 +130,14 @@ def main(store: Path) -> None:
     everything = all_orders(store)
     orders = [order for order in everything if order.protocol != FIXED_RANKING]
     credits = manifest().filter(~pl.col("name").str.starts_with(FIXED_RANKING))["credit"]
-    shipped = {key: ship(orders, key, credits) for key in ("CALIBRATED", "RLSTOP")}
+    shipped = {key: ship(fitted_on(key, orders), key, credits) for key in ("CALIBRATED", "RLSTOP")}
     usual = {key: result.stops.filter(**USUAL) for key, result in shipped.items()}
 
     aside = set_aside()
     development = [order for order in orders if order.review not in aside]
     unseen = [order for order in orders if order.review in aside]
     held_out = {
-        name: stops_of(unseen, replays(calibrate_orders(development, key), unseen))
+        name: stops_of(unseen, replays(calibrate_orders(fitted_on(key, development), key), unseen))
         for name, key in (
             ("CALIBRATED", "CALIBRATED"),
             ("HEURISTIC_FIX, calibrated", "HEURISTIC_FIX"),
@@ -133,11 +151,13 @@ def main(store: Path) -> None:
         *(shuffled(each, rng) for each in one_of_each.values()),
     ]
     unlike = [order for order in unlike if order.review in one_of_each]
-    answers = out_of_fold(orders, "CALIBRATED", orders + unlike)
+    distinct = fitted_on("CALIBRATED", orders)
+    answers = out_of_fold(distinct, "CALIBRATED", distinct + unlike)
     grouped = with_source(with_groups(usual["CALIBRATED"]))
     groups = ("source", "protocol", "field", "includes", "records")
     text = PAGE.format(
         n_orders=len(orders),
+        n_distinct=len(distinct),
         n_reviews=len(one_of_each),
         weighting=WEIGHTING,
         held_out=table(stacked("rule", held_out), "rule"),
@@ -146,8 +166,8 @@ def main(store: Path) -> None:
         by_aim=table(shipped["CALIBRATED"].stops, *USUAL),
         by_group="\n\n".join(table(grouped, column) for column in groups),
         rlstop=table(shipped["RLSTOP"].stops.filter(confidence=0.95), "recall_target"),
-        variation=variation(orders, answers[: len(orders)]),
-        unlike=table(stops_of(unlike, answers[len(orders) :]), "protocol"),
+        variation=variation(distinct, answers[: len(distinct)]),
+        unlike=table(stops_of(unlike, answers[len(distinct) :]), "protocol"),
     )
     write_results("calibrated", text)
 

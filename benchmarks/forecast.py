@@ -39,6 +39,7 @@ from scipy import sparse
 
 from tarstop.data.readers import read_review
 from tarstop.data.review import Review
+from tarstop.data.vectors import as_vectors
 from tarstop.defaults import CONFIDENCE, TARGET
 from tarstop.evaluate.calibration import (
     FinishedOrder,
@@ -56,7 +57,7 @@ from tarstop.rankings.protocols.live import Live
 from tarstop.rankings.screening import SimulatedScreening
 from tarstop.stopping import parse_setting
 
-STRAINED_UP_TO, USELESS_UP_TO, ONE_BY_ONE_UP_TO = 3000, 1500, 500  # records
+STRAINED_UP_TO, FLAWED_UP_TO, USELESS_UP_TO, ONE_BY_ONE_UP_TO = 3000, 2000, 1500, 500  # records
 WRONGLY_EXCLUDED = "5% of includes wrongly excluded"
 
 PAGE = """
@@ -74,20 +75,23 @@ record; see the [metrics](../replay.md#metrics).
 
 ## Held out
 
-A fifth of the reviews was drawn before any work and tested once, with a file made from the others.
-The rule is asked at the end of each batch and after every 15 records.
+A fifth of the reviews was drawn before any work, and tested once with a file made from the others.
+**That test, of commit ac7cd64, is the only clean one.** On the 79 screenings of those 17
+whole reviews the target was met in 85.9% (95% interval 61% to 98%), the worst recall was 90.7%, and
+the ratio 0.41. With so few reviews, each one moves the share met by six points.
+
+The score has since been adjusted with all reviews in view. The table below is today's rule on the
+same reviews, again with a file made from the others, and **is no longer a clean test**. The rule is
+asked at the end of each batch and after every 15 records.
 
 {held_out}
-
-With so few reviews, each one moves the share met by six points, and its interval is wide. The ban
-on stops in the first 100 records came after this test, and changes none of these stops.
 
 ## Cross-validated
 
 Each screening is scored by a forecast that never saw its review, and stopped at a threshold set
 without it. The rule is asked after every record. The share met is then near the confidence by
-construction, and the features were chosen with four fifths of these reviews in view. What the
-tables add is the cost, and how the misses are spread.
+construction, and the score was chosen with these reviews in view. What the tables add is the cost,
+and how the misses are spread.
 
 {cross_validated}
 
@@ -96,8 +100,14 @@ whole reviews is {signed:.2f}. The tables below leave out the thinned copies.
 
 {by_group}
 
-A review falls in two bands if known includes take it across their edge. The reviews with vectors
-are larger than those with text, so the rows for features do not compare the features.
+The Cochrane reviews are those of CLEF. Their includes are easier to find than the others', and they
+are over half of the calibration, so **the misses fall mostly on the other reviews**. A review falls
+in two bands if known includes take it across their edge. The reviews with vectors are all
+Cochrane's and larger than those with text, so the rows for features do not compare the features.
+
+At a low target or confidence a miss can be wide: a group of includes that resembles none of those
+found can come long after the others. Where two confidences give nearly the same row, the threshold
+is at its lowest, and the rule is more cautious than was asked.
 
 {by_aim}
 
@@ -120,9 +130,10 @@ all reviews how often it meets the target. The scores are out of fold.
 ## Under strain
 
 These screenings are not in the calibration, and each is tested with a file that never saw its
-review. They use the defaults of `live` on the reviews with up to {strained:,} records; two rows
+review. They use the defaults of `live` on the reviews with up to {strained:,} records; some rows
 have only the smaller ones. Known includes of one kind are the include least like the others and its
-four nearest. Useless features are random numbers.
+four nearest. Useless features are random numbers. Duplicates and blank records are drawn at random;
+with so many duplicates CMH decides. Blank records often rank last, which CMH does not allow for.
 
 {strain}
 
@@ -175,6 +186,28 @@ def strained_screenings(review: Review) -> Iterator[dict[str, Any]]:
         noise = sparse.csr_array(rng.normal(size=(review.n_total, 32)).astype(np.float32))
         useless = Review(review.name, review.records, "", noise)
         yield simulated(useless, Live(features=("vectors",)), 1, strain="Useless features")
+
+
+def flawed_screenings(review: Review) -> Iterator[dict[str, Any]]:
+    if review.n_total > FLAWED_UP_TO:
+        return
+    rng, rows = (
+        np.random.default_rng([review.n_total, review.n_included]),
+        np.arange(review.n_total),
+    )
+    twice = np.append(rows, rows[rng.random(review.n_total) < 0.25])
+    records = review.records[twice].with_columns(record_id=pl.int_range(pl.len()).cast(pl.String))
+    vectors = None if review.vectors is None else review.vectors[twice]
+    doubled = Review(review.name, records, "", vectors)
+    yield simulated(doubled, Live(), 1, strain="A quarter of the records twice")
+
+    is_kept = rng.random(review.n_total) >= 0.05
+    records = review.records.with_columns(
+        pl.when(pl.Series(is_kept)).then(pl.col(name)) for name in ("title", "abstract")
+    )
+    vectors = None if review.vectors is None else as_vectors(review.vectors * is_kept[:, None])
+    blanked = Review(review.name, records, "", vectors)
+    yield simulated(blanked, Live(), 1, strain="5% of records blank")
 
 
 def points(orders: Sequence[FinishedOrder], answers: Sequence[Replay]) -> pl.DataFrame:
@@ -313,6 +346,9 @@ def main(store: Path) -> None:
     every_aim = described(shipped.stops, screenings * n_aims, "kind", *choices)
     usual = every_aim.filter(**USUAL)
     whole = with_groups(usual.filter(pl.col("kind") != "thinned"))
+    is_cochrane = pl.col("review").str.starts_with("CLEF")
+    source = pl.when(is_cochrane).then(pl.lit("Cochrane")).otherwise(pl.lit("other"))
+    whole, groups = whole.with_columns(source=source), ("source", "field", "includes", "records")
     own, baseline = (summarise(each, ["confidence"]) for each in (whole, as_cmh(whole)))
 
     aside = set_aside()
@@ -322,6 +358,7 @@ def main(store: Path) -> None:
     held_out = replays(development, unseen)
 
     strained_ones = cached("strained", eligible(), strained_screenings)
+    strained_ones += cached("flawed", eligible(), flawed_screenings)
     strained = list(map(order_of, strained_ones))
     all_answers = out_of_fold(orders, "FORECAST", orders + strained)
     answers, under_strain = all_answers[: len(orders)], all_answers[len(orders) :]
@@ -341,10 +378,10 @@ def main(store: Path) -> None:
         held_out=by_kind(described(stops_of(unseen, held_out), unseen_screenings, "kind")),
         cross_validated=by_kind(usual),
         signed=(own["additional_work"] / baseline["additional_work"]).item(),
-        by_group="\n\n".join(table(whole, by) for by in ("field", "includes", "records", *choices)),
+        by_group="\n\n".join(table(whole, by) for by in (*groups, *choices)),
         by_aim=table(every_aim.filter(pl.col("kind") != "thinned"), *USUAL),
         coverage=coverage(
-            {"Held out": points(unseen, held_out), "Cross-validated": points(orders, answers)}
+            {"Set aside": points(unseen, held_out), "Cross-validated": points(orders, answers)}
         ),
         variation=variation(orders, answers),
         strained=STRAINED_UP_TO,

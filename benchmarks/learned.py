@@ -135,7 +135,11 @@ def stacked(column: str, parts: dict[str, pl.DataFrame]) -> pl.DataFrame:
 
 
 def table(stops: pl.DataFrame, *by: str) -> str:
-    summary = summarise_beside_cmh(stops, *(name for name in by if name not in USUAL))
+    groups = [name for name in by if name not in USUAL]
+    recall = pl.col("n_found_cmh") / pl.col("n_included")
+    of_cmh = stops.group_by(*groups, *USUAL).agg(cmh_worst_recall=recall.min())
+    summary = summarise_beside_cmh(stops, *groups)
+    summary = summary.join(of_cmh, [*groups, *USUAL], maintain_order="left")
     return markdown(
         [
             {name.replace("_", " ").capitalize(): row[name] for name in by}
@@ -148,6 +152,7 @@ def table(stops: pl.DataFrame, *by: str) -> str:
                 "Screened": f"{row['effort']:.0%}",
                 "Extra work": f"{row['extra_work']:.1%}",
                 "CMH: target met": f"{row['cmh_reliability']:.1%}",
+                "CMH: worst recall": f"{row['cmh_worst_recall']:.1%}",
                 "CMH: extra work": f"{row['cmh_extra_work']:.1%}",
                 "Ratio": f"{row['ratio']:.2f}",
             }

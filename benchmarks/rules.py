@@ -16,7 +16,8 @@ PAGE = """
 
 Milliseconds of CPU time without start-up, with each rule asked every {} records. The first two
 orders are real and the last is synthetic, as are all the models' scores. Rules that need a protocol
-of their own are left out. CMH's time is nearly all that of its biased urns.
+of their own are left out, except FORECAST, which hands the two larger to CMH. CMH's time
+is nearly all that of its biased urns.
 
 {}
 """
@@ -54,6 +55,18 @@ def synthetic_snapshots(labels: np.ndarray) -> list[tuple[int, np.ndarray]]:
     return snapshots
 
 
+def synthetic_signals(labels: np.ndarray, snapshots: list) -> list[tuple[int, dict]]:
+    """What the protocol `live` would store of those models."""
+    rounds = []
+    for n, scores in snapshots:
+        missed = 1 - scores[:n][labels[:n] == 1]
+        params = {"model": "svm", "features": "tfidf", "n_pool": len(labels), "short_share": 0.1}
+        params |= {"n_known_includes": 0, "n_known_excludes": 0, "expected_left": scores[n:].sum()}
+        params |= {"missed_sharp": (missed**8).sum(), "missed_soft": (missed**4).sum()}
+        rounds.append((n, params))
+    return rounds
+
+
 def replay_all(labels: np.ndarray) -> dict:
     snapshots = synthetic_snapshots(labels)
     picked = np.full(len(labels), np.nan)
@@ -69,6 +82,7 @@ def replay_all(labels: np.ndarray) -> dict:
         n_random=N_RANDOM,
         selection_scores=picked,
         snapshots=snapshots,
+        signals=synthetic_signals(labels, snapshots),
         all_labels=labels,
     )
     rules = [rule for rule in rules if not rule.lacks(history)]

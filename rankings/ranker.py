@@ -29,9 +29,9 @@ from .features import (
     features_name,
     get_features,
 )
+from .flaws import Flaws, flaws_of
 from .models import Model, Params, Task, get_model, model_name
 from .models.model import Rows, Scores
-from .signals import short_records
 
 MODEL = "svm"
 # Few, since a record's own score drops in the round in which it stands in as an exclude.
@@ -47,7 +47,7 @@ class _Extracted(NamedTuple):
 
     matrix: sparse.csr_array  # in the order of the corpus
     file_rows: NDArray[np.int32]
-    is_short: NDArray[np.bool_]
+    flaws: Flaws
 
 
 class Ranker:
@@ -83,8 +83,16 @@ class Ranker:
         self._corpus = Corpus(_with_question(pool, self.question) if self.question else pool)
         self._pool = pool
         self._cache, self._pool_key = cache, pool_key
-        self._model = get_model(self.model)
-        self.params = {**self._model.defaults, **PARAMS.get(self.model, {})}
+
+    @cached_property
+    def _model(self) -> Model:
+        """Loaded on first use, since features alone need no solver."""
+        return get_model(self.model)
+
+    @cached_property
+    def params(self) -> Params:
+        """The model's parameters."""
+        return {**self._model.defaults, **PARAMS.get(self.model, {})}
 
     @cached_property
     def by_content(self) -> Rows:
@@ -93,9 +101,9 @@ class Ranker:
         return file_rows[file_rows < self.n_total].astype(np.int64)
 
     @property
-    def is_short(self) -> NDArray[np.bool_]:
-        """Which records are `short_records`."""
-        return self._extracted.is_short
+    def flaws(self) -> Flaws:
+        """Which records are short, blank or duplicates."""
+        return self._extracted.flaws
 
     def load_cached(self) -> bool:
         """Read the features from the cache, and say whether it held them. Computes nothing."""
@@ -161,7 +169,7 @@ class Ranker:
         if self._cached:
             return self._cached
         matrix = feature_matrix(self._corpus, self.features, INTERCEPT)
-        extracted = _Extracted(matrix, self._corpus.file_rows, short_records(self._pool))
+        extracted = _Extracted(matrix, self._corpus.file_rows, flaws_of(self._pool))
         if self._cache:
             _write_cache(self._cache, self._cache_key, extracted)
         return extracted
@@ -188,10 +196,10 @@ def _with_question(pool: Pool, question: str) -> Pool:
 
 
 def _write_cache(path: Path, key: str, extracted: _Extracted) -> None:
-    matrix, file_rows, is_short = extracted
+    matrix, file_rows, flaws = extracted
     arrays = {name: getattr(matrix, name) for name in ("data", "indices", "indptr", "shape")}
     with published(path) as draft, draft.open("wb") as file:
-        np.savez(file, key=key, file_rows=file_rows, is_short=is_short, **arrays)
+        np.savez(file, key=key, file_rows=file_rows, flaws=flaws, **arrays)
 
 
 def _read_cache(path: Path, key: str) -> _Extracted | None:
@@ -202,6 +210,6 @@ def _read_cache(path: Path, key: str) -> _Extracted | None:
                 return None
             arrays = saved["data"], saved["indices"], saved["indptr"]
             matrix = sparse.csr_array(arrays, shape=tuple(saved["shape"]))
-            return _Extracted(matrix, saved["file_rows"], saved["is_short"])
+            return _Extracted(matrix, saved["file_rows"], Flaws(*saved["flaws"]))
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return None

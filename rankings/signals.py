@@ -6,16 +6,14 @@ Its calibration is fitted to these numbers, so a change to them needs a new cali
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from ..data.pool import Pool
+from .flaws import Flaws
 from .models.model import Rows, Scores
 
 FOLDS = 4
 TOP = 98  # the percentile of the unscreened that stands for what would be picked next
-SHORT = 0.25  # of the upper quartile of the records' lengths
 
 
 @dataclass(frozen=True)
@@ -25,26 +23,17 @@ class RoundScores:
     - `held_out`: for each fold, the raw scores of its includes under a model that did not see them
     - `unscreened_by_fold`: a row for each fold, with those of the unscreened under that same model
     - `probabilities`: the unscreened records' chances of being includes
-    - `is_short`: which of the unscreened are `short_records`
+    - `flaws`, `unscreened`: those of the whole pool, and the rows that are left
     - `n_screened`, `prior_labels`: how many were screened, and the labels known beforehand
     """
 
     held_out: list[Scores]
     unscreened_by_fold: Scores
     probabilities: Scores
-    is_short: NDArray[np.bool_]
+    flaws: Flaws
+    unscreened: Rows
     n_screened: int
     prior_labels: NDArray[np.int8]
-
-
-def short_records(pool: Pool) -> NDArray[np.bool_]:
-    """Which records give a model little to go on, as those without an abstract do."""
-    if pool.vectors is None or pool.has_text:
-        letters = pl.sum_horizontal(pl.col("title", "abstract").str.len_chars())
-        lengths = pool.records.select(letters).to_series().to_numpy()
-    else:
-        lengths = np.diff(pool.vectors.indptr)
-    return lengths < SHORT * np.percentile(lengths if len(lengths) else [0], 75)
 
 
 def folds_of(includes: Rows) -> list[Rows]:
@@ -56,6 +45,9 @@ def signals(scores: RoundScores) -> dict[str, float]:
     """The last four are left out if there were too few includes to hold any out.
 
     - `n_pool`, `n_known_includes`, `n_known_excludes`: the records to screen, and the priors
+    - `duplicate_share`: the share of all records that repeat another. A held-out include whose
+      duplicate is still shown to the model looks easier to find than it is.
+    - `n_blank`: the blank records among the unscreened, which no model can rank
     - `missed_sharp`, `missed_soft`: two soft counts of the includes found that the model would have
       ranked below the top of the unscreened, had it not been shown them
     - `expected_left`: the sum of the unscreened records' chances
@@ -66,6 +58,8 @@ def signals(scores: RoundScores) -> dict[str, float]:
         "n_pool": scores.n_screened + n_unscreened,
         "n_known_includes": n_known_includes,
         "n_known_excludes": len(scores.prior_labels) - n_known_includes,
+        "duplicate_share": float(scores.flaws.is_duplicate.mean()),
+        "n_blank": int(scores.flaws.is_blank[scores.unscreened].sum()),
     }
     if not scores.held_out or not n_unscreened:
         return counts
@@ -75,5 +69,5 @@ def signals(scores: RoundScores) -> dict[str, float]:
         "missed_sharp": float(expit(-leads / 0.1).sum()),
         "missed_soft": float(expit(-leads / 0.25).sum()),
         "expected_left": float(scores.probabilities.sum()),
-        "short_share": float(scores.is_short.mean()),
+        "short_share": float(scores.flaws.is_short[scores.unscreened].mean()),
     }

@@ -25,7 +25,11 @@ SIGNALS = (
     "missed_soft",
     "expected_left",
     "short_share",
+    "duplicate_share",
+    "n_blank",
 )
+# A pool has no flaws unless they are stated. Any other signal that is left out is unknown.
+_UNSTATED = dict.fromkeys(SIGNALS, np.nan) | {"duplicate_share": 0, "n_blank": 0}
 
 _NONE: Any = read_only(np.empty(0, np.int64))
 _NO_TABLE: Any = read_only(np.empty((0, 0), np.int64))
@@ -184,7 +188,9 @@ class Signals(NamedTuple):
         try:
             rounds = [(n_seen, dict(params)) for n_seen, params in rounds if params]
             rankers = [f"{params.get('model')},{params.get('features')}" for _, params in rounds]
-            values = [[float(params.get(name, np.nan)) for name in SIGNALS] for _, params in rounds]
+            values = [
+                [float((_UNSTATED | params)[name]) for name in SIGNALS] for _, params in rounds
+            ]
         except (TypeError, ValueError):
             raise RuleError(
                 "signals must be a list of (n_seen, params) pairs, one for each round of `live`."

@@ -32,10 +32,12 @@ _FOLDS = 8
 # An order gives an example at each of these shares of its records. Early on, more changes.
 _EXAMPLES_AT = (np.arange(1, 49) / 49) ** 1.5
 # Examples from before this recall count for less, since no stop is decided there.
-_EARLY_RECALL, _EARLY_WEIGHT = 0.7, 0.1
+_EARLY_RECALL, _EARLY_WEIGHT = 0.7, 0.05
 # A stop by CMH is rated just above this score. A threshold below it leaves CMH as it is, and a
 # higher one also asks more of CMH, which on random orders misses too often.
 _CMH_SCORE, _CMH_SCALE = 7.0, 0.2
+# Most searches keep a few duplicates, so this share is allowed even if no trace had as many.
+_FEW_DUPLICATES = 0.05
 
 
 def calibrate_forecast(
@@ -114,16 +116,17 @@ def _limits(orders: Sequence[FinishedOrder]) -> Limits:
     n_found = max(min(includes) * 3 // 4, FEWEST_FOUND), 2 * max(includes)
     setups = None
     if signals := [order.signals for order in orders if order.signals is not None]:
-        rankers = {name for each in signals for names in each.rankers for name in names.split(",")}
+        rankers = {ranker for each in signals for ranker in each.rankers.tolist()}
 
-        def most(columns: Sequence[Any]) -> int:
-            return int(np.nanmax(np.concatenate(columns), initial=0))
+        def most(name: str) -> float:
+            return float(np.nanmax(np.concatenate([s.column(name) for s in signals]), initial=0))
 
         setups = Setups(
             tuple(sorted(rankers)),
-            n_known_includes=most([each.column("n_known_includes") for each in signals]),
-            n_known_excludes=most([each.column("n_known_excludes") for each in signals]),
-            batch=most([np.diff(each.n_seen) for each in signals]),
+            n_known_includes=int(most("n_known_includes")),
+            n_known_excludes=int(most("n_known_excludes")),
+            batch=max(int(np.diff(each.n_seen).max(initial=0)) for each in signals),
+            duplicate_share=max(most("duplicate_share"), _FEW_DUPLICATES),
         )
     return Limits((min(sizes) * 3 // 4, 2 * max(sizes)), n_found, setups)
 

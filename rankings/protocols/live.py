@@ -150,7 +150,8 @@ class Live(Protocol):
             held_out=[fit[fold] for fit, fold in zip(fits[1:], folds, strict=True)],
             unscreened_by_fold=fits[1:, unscreened],
             probabilities=probabilities[unscreened],
-            is_short=ranker.is_short[unscreened],
+            flaws=ranker.flaws,
+            unscreened=unscreened,
             n_screened=len(order),
             prior_labels=known_labels[: len(priors)],
         )

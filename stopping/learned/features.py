@@ -24,7 +24,7 @@ FROM_LABELS = (
 )
 _COUNTS = ("missed_sharp", "missed_soft", "expected_left")
 FROM_SIGNALS = (*_COUNTS, "short_share")
-FOR_SHAPE = ("constant", "found", "very_late")
+FOR_SHAPE = ("constant", "very_late")
 _SLICES = 50
 
 

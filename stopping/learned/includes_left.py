@@ -7,14 +7,19 @@ from scipy.special import betainc, logit, nbdtrik
 
 from ..history import Bools, Floats, History, Ints, shared
 from ..statistics.urns import fewest_missing
+from .fallback import fallback_p_values
 from .features import Features, Weights, label_features, signal_features, weighted_sum
 from .limits import Limits
 
 LOG_MEANS, LOG_SHAPES = (-20, 20), (-4, 5)
-# A miss by more than this much recall is a bad one, and must be so many times less likely.
+# A miss by more than this much recall is a bad one, and must be at least so many times less likely.
 BAD_MISS, BAD_MISS_WEIGHT = 0.1, 80
+# The odds of a miss are multiplied by the includes that it takes, to this power.
+MISSING_POWER = 0.75
 # A first run of includes can end long before the others begin, so there is no stop before this.
 FEWEST_SCREENED = 100
+# Nor while CMH's p-value for half the target is above this: the labels alone must rule that out.
+HALF_TARGET_RISK = 0.2
 # So that a rule never stops where a miss is the likelier outcome, however easy its reviews were.
 LOWEST_THRESHOLD = 0.0
 _TINY = 1e-12
@@ -59,7 +64,7 @@ class Forecaster:
     def includes_left(self, history: History) -> IncludesLeft:
         features = features_of(history)
         return IncludesLeft(
-            np.exp(weighted_sum(self.mean, features).clip(*LOG_MEANS)),
+            np.exp(weighted_sum(self.mean, features).clip(*LOG_MEANS)) + _among_blanks(history),
             np.exp(weighted_sum(self.shape, features).clip(*LOG_SHAPES)),
             history.n_total - history.n_seen,
         )
@@ -68,16 +73,26 @@ class Forecaster:
         """Minus the log odds of missing the target, less two penalties. Higher is safer.
 
         Where many includes may be missed, a risk falls quickly with a little more screening, so it
-        must be smaller. Where few have been found, a bad miss must be unlikely too.
+        must be smaller. A bad miss must be unlikely too, and more so the less work a stop saves.
         """
         left, missing = self.includes_left(history), fewest_missing(history.n_found, recall_target)
         bad_recall = max(recall_target - BAD_MISS, recall_target / 2)
         bad_risk = left.chance_of_at_least(fewest_missing(history.n_found, bad_recall))
         log_odds = logit(left.chance_of_at_least(missing).clip(_TINY, 1 - _TINY))
+        saved = np.maximum(left.n_unscreened, 1) / history.n_total
         score = -np.maximum(
-            log_odds + np.log(missing) / 4, np.log(BAD_MISS_WEIGHT * bad_risk + _TINY)
+            log_odds + MISSING_POWER * np.log(missing),
+            np.log(BAD_MISS_WEIGHT * bad_risk / saved + _TINY),
         )
-        return np.where(is_early(history), np.minimum(score, LOWEST_THRESHOLD), score)
+        is_barred = fallback_p_values(history, recall_target / 2) > HALF_TARGET_RISK
+        return np.where(is_barred | is_early(history), np.minimum(score, LOWEST_THRESHOLD), score)
+
+
+def _among_blanks(history: History) -> Floats | float:
+    """Blank records may well rank last, yet they hold includes as often as the pool does."""
+    if "signals" not in history.inputs:
+        return 0
+    return history.signals.at(history.n_seen, "n_blank") * history.n_found / history.n_total
 
 
 def is_early(history: History) -> Bools:

@@ -22,6 +22,7 @@ class Fallback(IntEnum):
     BATCH = 7
     ADDITION = 8
     SIGNALS = 9
+    DUPLICATES = 10
 
 
 FALLBACKS: dict[int, str] = {
@@ -35,6 +36,7 @@ FALLBACKS: dict[int, str] = {
     Fallback.BATCH: "a recent batch was larger than those of the calibration",
     Fallback.ADDITION: "records were added after screening began",
     Fallback.SIGNALS: "the newest model has given no signals",
+    Fallback.DUPLICATES: "more records are duplicates than in the reviews of the calibration",
 }
 
 # With fewer, a single missed include would leave recall below 85%.
@@ -45,21 +47,28 @@ _LEAST_LIFT = math.log(40)
 
 @dataclass(frozen=True)
 class Setups:
-    """The calibration's models and features, and its most known records and largest batch."""
+    """The calibration's models and features, and the most that it had of everything else."""
 
     rankers: tuple[str, ...]
     n_known_includes: float
     n_known_excludes: float
     batch: float
+    duplicate_share: float
+
+    def covers(self, ranker: str) -> bool:
+        """One of `rankers`, or one of them with the features of others added. Fewer rank worse."""
+        parts, known = set(ranker.split(",")), [set(each.split(",")) for each in self.rankers]
+        return parts <= set().union(*known) and any(each <= parts for each in known)
 
     def breaches(self, history: History) -> dict[Fallback, Bools]:
         signals, n_seen = history.signals, history.n_seen
-        is_other = [not set(names.split(",")) <= set(self.rankers) for names in signals.rankers]
+        others = [ranker for ranker in set(signals.rankers) if not self.covers(ranker)]
         return {
             Fallback.ADDITION: added_after(history) > 0,
-            Fallback.RANKER: _ever(np.array(is_other, bool), history),
+            Fallback.RANKER: _ever(np.isin(signals.rankers, others), history),
             Fallback.KNOWN: (signals.at(n_seen, "n_known_includes") > self.n_known_includes)
             | (signals.at(n_seen, "n_known_excludes") > self.n_known_excludes),
+            Fallback.DUPLICATES: signals.at(n_seen, "duplicate_share") > self.duplicate_share,
             Fallback.BATCH: self._has_recent_large_batch(history),
         }
 

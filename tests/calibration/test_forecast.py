@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tarstop.data.review import Review
 from tarstop.data.synthetic import synthetic_review
 from tarstop.evaluate.calibration import FinishedOrder, calibrate_orders, first_stops
 from tarstop.evaluate.histories import history_of
@@ -77,6 +78,22 @@ def test_includes_that_the_model_would_have_missed_hold_back_a_stop():
     assert hard.risk > 3 * easy.risk and hard.left_upper > easy.left_upper
 
 
+def test_blank_records_hold_includes_as_often_as_the_pool_does():
+    # A tenth of the pool is blank, so it may hold 4 includes beside the 40 found.
+    decision = decide(signals=rounds(500, 2000, n_blank=200))
+    assert (decision.stop, decision.fallback) == (False, 0)
+    assert decision.left_upper >= 4 + decide().left_upper
+    assert decide(signals=rounds(500, 2000, n_blank=2)).stop
+
+
+def test_a_search_with_its_duplicates_left_in_goes_to_cmh():
+    review = synthetic_review(400, 0.1)
+    records = review.records[[*range(400), *range(100)]].with_row_index()
+    trace = Simulation(Review("twice", records.with_columns(record_id="index")), Live()).run()
+    [outcome] = forecast.replay(history_of(trace, every=25), [forecast.setting()])
+    assert set(outcome.evidence["fallback"]) == {Fallback.DUPLICATES}
+
+
 @pytest.mark.parametrize(
     ("reason", "n_total", "changes", "params"),
     [
@@ -89,6 +106,7 @@ def test_includes_that_the_model_would_have_missed_hold_back_a_stop():
         (Fallback.RANKER, 2000, {"features": "embeddings:other/model"}, {}),
         (Fallback.KNOWN, 2000, {"n_known_includes": 200}, {}),
         (Fallback.KNOWN, 2000, {"n_known_excludes": 2000}, {}),
+        (Fallback.DUPLICATES, 2000, {"duplicate_share": 0.1}, {}),
         (Fallback.BATCH, 2000, {"every": 400}, {}),
         (Fallback.SIGNALS, 2000, {"missed_sharp": np.nan}, {}),
     ],
@@ -108,6 +126,14 @@ def test_the_end_of_a_first_run_of_includes_is_no_stop_even_at_the_lowest_aim():
     labels = [1] * 14 + [0] * 200
     aim = {"recall_target": 0.8, "confidence": 0.8}
     assert [decide(labels[:n], **aim).stop for n in (40, 99, 200)] == [False, False, True]
+
+
+def test_a_stop_waits_until_the_labels_alone_rule_out_half_the_target():
+    # 22 more would leave recall at 39%, and 200 records of 9,986 miss them all with chance 0.64.
+    labels, aim = [1] * 14 + [0] * 800, {"recall_target": 0.8, "confidence": 0.8}
+    early, late = (decide(labels[:n], 10_000, **aim) for n in (214, 814))
+    assert early.fallback == 0 and early.risk < 0.02
+    assert (early.stop, late.stop) == (False, True)
 
 
 def test_with_few_includes_or_no_rounds_cmh_decides():
@@ -194,6 +220,8 @@ def test_an_own_calibration_has_its_own_limits(orders, tmp_path):
     assert result.summary["ratio"].item() < 0.7
     assert decide(n_total=800, signals=rounds(500, 800, model="mine"), **aim).fallback == 0
     assert decide(n_total=800, **aim).fallback == Fallback.RANKER
+    fewer = rounds(500, 800, model="mine", features="topics")
+    assert decide(n_total=800, signals=fewer, **aim).fallback == Fallback.RANKER
 
 
 def test_it_imports_nothing_heavy():

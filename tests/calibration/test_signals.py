@@ -3,12 +3,13 @@ import math
 import numpy as np
 import polars as pl
 import pytest
-from scipy import sparse
 
 from tarstop.data.pool import Pool
 from tarstop.data.synthetic import synthetic_review
+from tarstop.data.vectors import as_vectors
+from tarstop.rankings.flaws import Flaws, flaws_of
 from tarstop.rankings.protocols.live import Live
-from tarstop.rankings.signals import RoundScores, short_records, signals
+from tarstop.rankings.signals import RoundScores, signals
 from tarstop.rankings.simulation import Simulation
 from tarstop.stopping.designs import SIGNALS
 
@@ -19,7 +20,8 @@ def test_signals_of_a_worked_case():
         held_out=[np.array([0.98, 1.08]), np.array([50.98])],
         unscreened_by_fold=np.tile(np.linspace(0, 1, 101), (2, 1)),
         probabilities=np.full(101, 0.02),
-        is_short=np.arange(101) < 10,
+        flaws=Flaws(np.arange(200) < 109, np.arange(200) < 102, np.arange(200) < 8),
+        unscreened=np.arange(99, 200),
         n_screened=99,
         prior_labels=np.array([1, 1, 0], np.int8),
     )
@@ -32,21 +34,38 @@ def test_signals_of_a_worked_case():
             "missed_soft": 0.5 + 1 / (1 + math.exp(0.4)),
             "expected_left": 2.02,
             "short_share": 10 / 101,
+            "duplicate_share": 0.04,
+            "n_blank": 3,
         }
     )
 
 
-def test_short_records_lack_text_or_else_features():
-    records = pl.DataFrame({"record_id": list("abcd"), "title": ["A title"] * 3 + [None]})
-    text = Pool("", records.with_columns(abstract=pl.Series(["x" * 900, None, "x" * 400, None])))
-    assert short_records(text).tolist() == [False, True, False, True]
-    vectors = sparse.csr_array(np.arange(20) < np.array([[20], [20], [2], [9]]))
-    bare = Pool("", records.with_columns(title=None, abstract=None), vectors=vectors)
-    assert short_records(bare).tolist() == [False, False, True, False]
+def pool_of(titles, abstracts, vectors=None):
+    ids = list(map(str, range(len(titles))))
+    records = pl.DataFrame({"record_id": ids, "title": titles, "abstract": abstracts})
+    return Pool("", records, vectors=vectors)
+
+
+def rows_of(flaws):
+    return [np.flatnonzero(flags).tolist() for flags in flaws]
+
+
+def test_short_blank_and_duplicate_records_with_text():
+    titles = ["A title", "Another", "a TITLE.", None, None, None, *["No title"] * 5]
+    abstracts = ["x" * 900, None, "y" * 400, "z" * 800, None, None, *[None] * 5]
+    short, blank, duplicate = rows_of(flaws_of(pool_of(titles, abstracts)))
+    assert (short, blank, duplicate) == ([1, *range(4, 11)], [*range(4, 11)], [2])
+
+
+def test_short_blank_and_duplicate_records_with_vectors():
+    vectors = as_vectors(np.arange(20) < np.array([[20], [20], [2], [9], [0], [0]]))
+    bare = pool_of([None] * 6, [None] * 6, vectors)
+    assert rows_of(flaws_of(bare)) == [[2, 4, 5], [4, 5], [1]]
+    assert rows_of(flaws_of(pool_of(list("abcdef"), [None] * 6, vectors))) == [[], [4, 5], []]
 
 
 def test_the_signals_are_those_that_the_shipped_forecast_was_fitted_to():
     """If the ranker or the signals change on purpose, run benchmarks/forecast.py afresh."""
     params = Simulation(synthetic_review(500, 0.1), Live()).run().rounds[8].params
-    pinned = [497, 3, 0, 14.72, 17.16, 48.69, 0.06397]
+    pinned = [497, 3, 0, 14.72, 17.16, 48.69, 0.06397, 0, 0]
     assert [params[name] for name in SIGNALS] == pytest.approx(pinned, rel=0.02)

@@ -282,7 +282,7 @@ def test_a_pool_key_stands_for_the_pool_in_the_cache(small_review, tmp_path):
     assert not Ranker(titles_only, **kept).load_cached()
     expected = Ranker(small_review, **kept).scores([0], [1])
     assert (Ranker(titles_only, **kept).scores([0], [1]) == expected).all()
-    assert (Ranker(titles_only, **kept).is_short == Ranker(small_review).is_short).all()
+    assert np.array_equal(Ranker(titles_only, **kept).flaws, Ranker(small_review).flaws)
     assert not Ranker(titles_only, question="seals", **kept).load_cached()
     assert not Ranker(titles_only, **kept | {"pool_key": "second"}).load_cached()
 

@@ -155,7 +155,7 @@ def read_times(column: pl.Series, time_format: str | None) -> pl.Series:
     # Days that are taken for years spread a screening over decades.
     if any(_span(times) < 2 * _YEAR for times in whole):
         whole = [times for times in whole if _span(times) < 5 * _YEAR]
-    best = whole[0]
+    best = min(whole, key=_span)
     if not all(times.rank().equals(best.rank()) for times in whole):
         other = next(times for times in whole if not times.equals(best))
         example = column.filter(best != other)[0]

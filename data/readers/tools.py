@@ -119,6 +119,10 @@ def _is_buscar(table: pl.DataFrame) -> bool:
     """Its two columns of 0 and 1 and no others, apart from the row names that R writes."""
     if set(table.columns) - {"column 1"} != {"relevant", "seen"}:
         return False
+    # R keeps a row's name when it sorts, so names out of order show that it did.
+    for names in table.drop("relevant", "seen"):
+        if not names.cast(pl.Int64, strict=False).diff().slice(1).eq_missing(1).all():
+            return False
     seen, relevant = table["seen"], table["relevant"].fill_null("NA")
     is_coded = seen.is_in(["0", "1"]) & relevant.is_in(["0", "1", "NA", "0.0", "1.0"])
     return bool(is_coded.fill_null(False).all())

@@ -18,6 +18,7 @@ from ...stopping.statistics.urns import fewest_missing, p_values, rejects
 from .criterion import Criterion
 from .facts import Inquiry, Stated, who_was_screened
 from .facts.inquiry import MARKS, UNSCREENED
+from .facts.studies import keys_of_includes
 from .plot import check_plot, write_plot
 from .verdict import Verdict
 from .wording import worded_sample
@@ -140,6 +141,7 @@ def _pool(path: Path, options: ReadOptions | None, stated: Stated) -> tuple[pl.D
             raise InputError(_LACKS_UNSCREENED)
     pool = records.frame.with_columns(
         study=records.studies,
+        twin=keys_of_includes(inquiry),
         prior=inquiry.is_prior,
         mark=pl.Series(inquiry.marks).replace(UNSCREENED, None),
     )
@@ -150,7 +152,8 @@ def _n_found(pool: pl.DataFrame, n_priors: int) -> int:
     """Distinct includes. Without an order, every unmarked prior may be one of them."""
     priors = pool.filter("prior")["study"].implode()
     includes = pool.filter((pl.col("mark") == INCLUDE) & ~pl.col("study").is_in(priors))
-    return max(0, includes["study"].n_unique() - n_priors)
+    distinct = includes.filter(pl.col("twin").is_first_distinct() | (pl.col("twin") == 0))
+    return max(0, distinct["study"].n_unique() - n_priors)
 
 
 def _drawn(unscreened: pl.DataFrame, seed: str, size: int) -> pl.DataFrame:

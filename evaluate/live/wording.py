@@ -25,6 +25,10 @@ _CAVEAT = (
     "than random, so it is not an exact guarantee."
 )
 _SCOPE = "Recall refers to the records that the searches found, and takes our decisions as correct."
+_BASIS = (
+    "The result takes that as the order in which you screened, and the file as holding every "
+    "screened record with its decision on title and abstract."
+)
 _REVIEWERS = (
     "[State how many reviewers screened each record, whether they worked independently, and the "
     "screening tool with its version and settings.]"
@@ -142,7 +146,7 @@ def _text(v: Verdict, findings: list[str], about: list[str]) -> str:
         [counts, _left_out(v), *findings, _fixed_pool(v) if v.stop or v.added_after else ""],
         # A STOP has already allowed for each of these.
         [f"{'Note' if v.stop else 'Warning'}: {warning}" for warning in v.warnings],
-        [*v.sources, *about],
+        [*v.sources, _BASIS if v.stop and v.order and v.sources else "", *about],
     )
     return "\n\n".join(filter(None, map(wrapped, blocks)))
 

@@ -25,21 +25,21 @@ NAMES = {
     "decision": ["decision", "Include?", "Entscheidung", "Décision", "Besluit"],
     "time": ["screened_at", "Date screened", "Gesichtet am", "Fecha", "when"],
     "number": ["order", "Screening order", "Reihenfolge", "seq", "rank"],
-    "stage": ["Title/abstract", "TiAb", "Runde 1", "Premier tri", "A"],
+    "stage": ["Title/abstract", "TiAb", "Runde 1", "Premier tri", "A", "Abstract", "Type"],
     "status": ["Status", "Stand", "État", "progress"],
     "box": ["Screened", "Done", "Gelesen", "Lu"],
     "note": ["Notes", "Comment", "Bemerkung", "Opmerking"],
     "who": ["Reviewer", "Initials", "Wer", "Relecteur"],
     "added": ["date added", "Imported", "Hinzugefügt", "Zugang"],
-    "search": ["Search", "Source", "Suche", "Tranche"],
+    "search": ["Search", "Source", "Suche", "Tranche", "File name", "Review version"],
     "score": ["score", "p_relevant", "Wert"],
     "guess": ["Predicted_label", "AI decision", "GPT include"],
-    "year": ["Year", "Jahr"],
+    "year": ["Year", "Jahr", "Rok"],
     "reason": ["Reason", "Grund"],
     "pmcid": ["PMCID", "Extra"],
     "topic": ["Topic", "Design"],
     "link": ["url", "Link", "Keywords", "PDF location"],
-    "second": ["BM", "Zweitgutachter", "Reviewer 2", "Recenzent"],
+    "second": ["BM", "Zweitgutachter", "Reviewer 2", "Recenzent", "ML", "Human score"],
     "pdf": ["PDF retrieved", "Volltext", "FT"],
     "batch": ["Batch", "Round", "Stapel"],
 }
@@ -391,6 +391,42 @@ def a_later_search_was_just_begun(sheet, draw):
     sheet.rows += added
 
 
+def a_rule_excludes_with_a_reason_of_its_own(sheet, draw):
+    time = sheet.end()
+    rows = _exclude_unread(sheet, draw, lambda n: time + timedelta(seconds=40 * n + n * n % 17 + 9))
+    _fill(rows, "note", draw.choice(["Stichwortregel", "机器排除"]))
+
+
+def a_later_search_was_imported_record_by_record(sheet, draw):
+    added = _later_search(sheet, draw)
+    for rows, day in ((sheet.rows, datetime(2025, 3, 1)), (added, datetime(2025, 6, 20))):
+        for n, row in enumerate(rows):
+            row["added"] = f"{day + timedelta(seconds=n)}"
+    sheet.rows += added
+    _shuffle_with_ids(sheet, draw)
+
+
+def a_later_search_has_several_names(sheet, draw):
+    added = _later_search(sheet, draw)
+    _fill(sheet.rows, "search", lambda row: draw.choice(["PubMed 24", "Embase 24"]))
+    _fill(added, "search", lambda row: ("PubMed 25", "Embase 25")[row["id"] % 2])
+    sheet.rows += added
+    _shuffle_with_ids(sheet, draw)
+
+
+def entered_in_the_order_of_the_latest_model(sheet, draw):
+    for row in sheet.rows:
+        is_known = row["seen"] and row["truth"]
+        row["score"] = round(draw.uniform(0.3, 1) if is_known else draw.uniform(0, 0.45), 4)
+    timed = [row for row in sheet.read() if row.get("time")]
+    _restamp(sheet, sorted(timed, key=lambda row: -row["score"]))
+
+
+def includes_fail_at_the_full_text(sheet, draw):
+    for row in sheet.late_includes():
+        row |= {"decision": 0, "note": draw.choice(["full text: no data", "out at full text"])}
+
+
 def _shuffle_with_ids(sheet, draw):
     draw.shuffle(sheet.rows)
     for number, row in enumerate(sheet.rows, 1):
@@ -480,7 +516,9 @@ HAZARDS = [
     a_second_reviewer_checks_some, the_box_is_ticked_after_the_full_text,
     pending_records_have_a_zero, times_alone_are_filled_down, only_batches_show_the_true_order,
     a_later_search_has_newer_papers, a_later_search_has_no_scores, a_later_search_was_just_begun,
-    a_row_for_each_vote,
+    a_rule_excludes_with_a_reason_of_its_own, a_later_search_was_imported_record_by_record,
+    a_later_search_has_several_names, entered_in_the_order_of_the_latest_model,
+    includes_fail_at_the_full_text, a_row_for_each_vote,
 ]  # fmt: skip
 HABITS = [
     seconds_are_dropped, years_have_two_digits, only_dates_are_kept, numbers_replace_times,

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ....data.readers import ReadOptions, Records
 from ....stopping.so_far import ScreeningSoFar
-from . import additions, order, pool, screened, sheets, studies
+from . import additions, order, pool, screened, sheets, studies, unread
 from .inquiry import Inquiry, Stated
 from .readings import readings
 
@@ -35,7 +35,7 @@ def who_was_screened(records: Records, options: ReadOptions, stated: Stated) -> 
     screened.weigh_votes(inquiry)
     pool.count_absent(inquiry)
     screened.mark_priors(inquiry)
-    screened.undo_unread_excludes(inquiry)
+    unread.undo_unread_excludes(inquiry)
     screened.find_unresolved(inquiry)
     screened.compare_with_stated(inquiry)
     sheets.compare_other_sheets(inquiry)

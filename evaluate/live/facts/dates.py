@@ -15,9 +15,13 @@ _DATE = (
 )
 
 
+def looks_like_dates(column: pl.Series) -> bool:
+    return bool(column.drop_nulls().head(20).str.contains(_DATE).all())
+
+
 def times_in(column: pl.Series, options: ReadOptions) -> Floats | None:
     """The column's times, if it holds times that can be read in one way."""
-    if not column.drop_nulls().head(20).str.contains(_DATE).all():
+    if not looks_like_dates(column):
         return None
     for time_format in dict.fromkeys([options.time_format, None]):
         try:

@@ -20,6 +20,9 @@ from . import words
 
 UNSCREENED = -1
 LONGEST_NOTE = 200
+MOST_CODES = 12
+# Fewer records than this show no pattern.
+FEWEST = 20
 MARKS = {"exclude": EXCLUDE, "maybe": UNRESOLVED, "conflict": UNRESOLVED, "include": INCLUDE}
 
 
@@ -53,6 +56,7 @@ class Inquiry:
     - `n_absent`: the records of the pool that the file lacks
     - `questions`: about the pool and who was screened; any of them bars STOP
     - `order_questions`: bar any STOP that depends on the order
+    - `order_doubts`: reasons, found before the order is examined, to ask for another
     - `order_problem`: there is no order to go by, even for CONTINUE
     - `sheets_of_additions`: other sheets, with only records that this one lacks
     - `other_orders`: further values of `when` that the file supports
@@ -75,6 +79,7 @@ class Inquiry:
     is_arbitrary: bool = False
     questions: list[str] = field(default_factory=list)
     order_questions: list[str] = field(default_factory=list)
+    order_doubts: list[str] = field(default_factory=list)
     order_problem: str = ""
     sheets_of_additions: list[str] = field(default_factory=list)
     other_orders: list[Floats] = field(default_factory=list)
@@ -118,6 +123,11 @@ class Inquiry:
         return self.in_pool & (self.marks == UNSCREENED)
 
     @property
+    def is_blank(self) -> Bools:
+        """The unscreened records that the file itself shows without a decision."""
+        return self.is_unscreened & ~self.was_undone
+
+    @property
     def is_placed(self) -> Bools:
         return self.is_screened & ~np.isnan(self.when)
 
@@ -129,6 +139,10 @@ class Inquiry:
     @property
     def n_unresolved(self) -> int:
         return int(np.sum(self.having(UNRESOLVED)))
+
+    @property
+    def n_decided(self) -> int:
+        return int(np.sum(self.is_record & (self.marks != UNSCREENED)))
 
     def having(self, mark: int) -> Bools:
         return self.in_pool & (self.marks == mark)
@@ -162,10 +176,11 @@ class Inquiry:
 
     @cached_property
     def spare_columns(self) -> list[pl.Series]:
-        """The columns that have no role in reading the file."""
-        table, options = self.records.table, self.options
+        """The columns that have no role in reading the file. An `Abstract` of Y and N has none."""
+        table = self.records.table
         texts = (*columns.ID, *columns.TITLE, *columns.ABSTRACT, *columns.DOI, *columns.PMID)
-        taken = {*columns.matching(table, (*texts, *columns.PRIOR, *options.named_columns))}
+        taken = {n for n in columns.matching(table, texts) if table[n].n_unique() > MOST_CODES}
+        taken |= {*columns.matching(table, (*columns.PRIOR, *self.options.named_columns))}
         taken |= {*self.records.label_columns, self.records.order.column}
         return [column for column in table if column.name not in taken and column.count()]
 
@@ -229,6 +244,11 @@ def share(values: NDArray[Any]) -> float:
 def says(column: pl.Series, pattern: str) -> Bools:
     """The cells that match, and are short enough to be a note rather than an abstract."""
     return flags((column.str.len_chars() < LONGEST_NOTE) & column.str.contains(pattern))
+
+
+def is_series(kinds: Ints) -> bool:
+    """Whether three or more values follow one another in blocks, as days and batches do."""
+    return 2 < len(runs(kinds)[0]) == len(np.unique(kinds))
 
 
 def runs(values: NDArray[Any]) -> tuple[Ints, Ints]:

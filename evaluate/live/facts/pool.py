@@ -7,15 +7,16 @@ from ....data.errors import InputError
 from ....data.readers import columns
 from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.remarks import listed
-from ....data.readers.tools import ASREVIEW_EXPORT, RAYYAN_LOG
+from ....data.readers.tools import ASREVIEW_EXPORT, LISTS, RAYYAN_LOG
 from . import words
-from .inquiry import UNSCREENED, Inquiry, flags, floats
+from .inquiry import UNSCREENED, Inquiry, flags, floats, share
 
 HOW_MANY = (
     "How many records did your searches find, after removing duplicates? Take the number from "
     "your search log or screening tool, not from this file's rows, and give it with --total."
 )
 _LONGEST_FOOTER = 60
+_WIDEST_SKIP = 50
 
 
 def drop_footers(inquiry: Inquiry) -> None:
@@ -56,13 +57,16 @@ def count_absent(inquiry: Inquiry) -> None:
 
 
 def _was_trimmed(inquiry: Inquiry) -> bool:
-    """Whether the file breaks off, or has ASReview's numbers for more records than it holds."""
-    table = inquiry.records.table
-    if any("cut short" in warning for warning in inquiry.records.warnings):
+    """Whether an export breaks off, or its tool numbered more records than it holds."""
+    records = inquiry.records
+    if any("cut short" in warning for warning in records.warnings):
         return True
-    if inquiry.records.tool is not ASREVIEW_EXPORT or not columns.has(table, *columns.GROUP):
+    n_excused = records.n_marked_duplicates + MOST_CAPTIONS
+    if records.tool is ASREVIEW_EXPORT and (group := columns.find(records.table, columns.GROUP)):
+        return bool(np.any(floats(records.table[group]) >= records.table.height + n_excused))
+    if records.tool.holds_pool == "always" or records.tool is LISTS:
         return False
-    numbers = floats(table[columns.require(table, columns.GROUP[0])])
-    return bool(
-        np.any(numbers >= table.height + inquiry.records.n_marked_duplicates + MOST_CAPTIONS)
-    )
+    numbers = floats(records.frame["given_id"].str.extract(r"^(?:rayyan-)?(\d+)$"))
+    steps = np.diff(np.unique(numbers[np.isfinite(numbers)]))
+    # A wide gap lies between two imports, and numbers that are seldom neighbours count nothing.
+    return share(steps == 1) > 0.2 and bool(np.sum(steps[steps < _WIDEST_SKIP] - 1) > n_excused)

@@ -8,7 +8,7 @@ from ....stopping.checks import Bools, Floats
 from ....stopping.so_far import EXCLUDE, ScreeningSoFar
 from .inquiry import Inquiry, flags, kinds_of
 from .order import n_in_doubt
-from .studies import keys_of_includes, merge, study_keys, title_keys
+from .studies import keys_of_includes, merge, name_keys, study_keys
 
 
 def readings(inquiry: Inquiry) -> list[ScreeningSoFar]:
@@ -18,8 +18,8 @@ def readings(inquiry: Inquiry) -> list[ScreeningSoFar]:
     merge(distinct, study_keys(inquiry))
     merge(distinct, kinds_of(inquiry.records.frame["doi"]))  # also where the titles differ
     merge(distinct, keys_of_includes(inquiry))
-    if inquiry.is_hand_kept:
-        merge(distinct, title_keys(inquiry))
+    for keys in name_keys(inquiry) if inquiry.is_hand_kept else ():
+        merge(distinct, keys)
     if n_merged := int(inquiry.is_record.sum() - distinct.is_record.sum()):
         # Unless the total is evidently the number of rows, it may count each study once.
         if inquiry.n_absent:

@@ -8,15 +8,14 @@ from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.remarks import quote
 from ....stopping.checks import Bools
 from ....stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
-from .inquiry import UNSCREENED, Inquiry
-from .pace import measure_pace
-from .signs import signs_of_default, signs_of_no_reading, signs_of_screening
+from .inquiry import Inquiry
+from .signs import signs_of_screening
+from .studies import tells_records_apart
 
 _HOW_MANY_READ = (
     "How many records has someone read? Count those that await a decision, and no unticked box or "
     "prefilled value, and give the number with --screened."
 )
-_IF_READ = "If they were read, give the number of all screened records with --screened"
 
 
 def weigh_votes(inquiry: Inquiry) -> None:
@@ -64,45 +63,6 @@ def mark_priors(inquiry: Inquiry) -> None:
         )
 
 
-def undo_unread_excludes(inquiry: Inquiry) -> None:
-    """An exclude that nobody read is an unscreened record."""
-    stated, n_decided = inquiry.stated.screened, _n_decided(inquiry)
-    pace = measure_pace(inquiry)
-    inquiry.has_clock_times = pace.is_clock
-    _unscreen(inquiry, pace.too_fast, "were made in bulk, faster than anyone reads")
-    if inquiry.is_hand_kept:
-        for name, rows in signs_of_no_reading(inquiry):
-            _unscreen(inquiry, rows, f"were not made by a reader, going by {quote(name)}")
-    if stated is not None and stated >= n_decided:
-        return
-    _unscreen(inquiry, pace.hurried, f"came far faster than the others. {_IF_READ}")
-    _unscreen(inquiry, pace.even, f"have evenly spaced times, unlike the others. {_IF_READ}")
-    if inquiry.is_hand_kept:
-        for name, rows in signs_of_default(inquiry):
-            _unscreen(inquiry, rows, f"look untouched in {quote(name)}. {_IF_READ}")
-    if inquiry.is_placed.any():
-        _unscreen(
-            inquiry,
-            np.isnan(inquiry.when),
-            f"have no time or position, as with an unticked box. {_IF_READ}",
-        )
-    if stated is not None and inquiry.records.order.kind in ("rows", "positions"):
-        is_beyond = np.zeros(len(inquiry.marks), bool)
-        rows = np.flatnonzero(inquiry.in_pool & ~np.isnan(inquiry.when))
-        rows = rows[np.argsort(inquiry.when[rows], kind="stable")]
-        n_left_out = int(inquiry.is_prior.sum()) + inquiry.records.n_marked_duplicates
-        is_beyond[rows[max(0, stated - n_left_out) :]] = True
-        if not np.any(inquiry.marks[is_beyond] > EXCLUDE):
-            _unscreen(inquiry, is_beyond, "come after the number given with --screened")
-
-
-def _unscreen(inquiry: Inquiry, rows: Bools, reason: str) -> None:
-    if (rows := rows & inquiry.having(EXCLUDE)).any():
-        inquiry.marks[rows], inquiry.when[rows] = UNSCREENED, np.nan
-        inquiry.was_undone |= rows
-        inquiry.warn(f"Excludes counted as unscreened: {rows.sum()}. They {reason}.")
-
-
 def find_unresolved(inquiry: Inquiry) -> None:
     order = inquiry.records.order
     if order.kind == "times":
@@ -116,20 +76,20 @@ def find_unresolved(inquiry: Inquiry) -> None:
             "says nothing about this screening, leave it out with --ignore-column",
         )
     _unresolve(inquiry, _passed_over(inquiry), "have no decision but lie among the screened ones")
-    is_blank = inquiry.is_unscreened & ~inquiry.was_undone & ~inquiry.is_unranked
+    is_blank = inquiry.is_blank & ~inquiry.is_unranked
     if inquiry.n_absent and is_blank.sum() <= MOST_CAPTIONS and inquiry.is_hand_kept:
         _unresolve(inquiry, is_blank, "have no decision, in a file of screened records")
 
 
 def _passed_over(inquiry: Inquiry) -> Bools:
     """The blank rows before the last screened one, if they are few or the rows are in order."""
-    is_blank, rows = inquiry.is_unscreened & ~inquiry.was_undone, np.flatnonzero(inquiry.is_placed)
+    is_blank, rows = inquiry.is_blank, np.flatnonzero(inquiry.is_placed)
     if not len(rows):
         return np.zeros_like(is_blank)
     times = inquiry.when[rows]
     is_before = is_blank & (inquiry.when <= times.max())
     if is_before.sum() > max(5, 0.05 * len(rows)):
-        inquiry.order_questions.append(
+        inquiry.order_doubts.append(
             f"In {inquiry.records.order.source}, {is_before.sum()} unscreened records come before "
             "screened ones, as when a sheet is sorted by the latest model."
         )
@@ -151,7 +111,7 @@ def _unresolve(inquiry: Inquiry, rows: Bools, reason: str) -> None:
 
 
 def compare_with_stated(inquiry: Inquiry) -> None:
-    stated, n_decided = inquiry.stated.screened, _n_decided(inquiry)
+    stated, n_decided = inquiry.stated.screened, inquiry.n_decided
     # The user may have counted the excludes that were undone, or the marked duplicates.
     uncounted = (inquiry.was_undone.sum(), inquiry.records.n_marked_duplicates)
     if stated is None:
@@ -160,6 +120,10 @@ def compare_with_stated(inquiry: Inquiry) -> None:
             inquiry.questions.append(
                 "Without a time of day for each decision, the file cannot show that every exclude "
                 f"was read. {_HOW_MANY_READ}"
+            )
+        elif inquiry.is_hand_kept and not tells_records_apart(inquiry):
+            inquiry.questions.append(
+                f"No column tells the records apart, so a row may be a vote. {_HOW_MANY_READ}"
             )
         elif inquiry.is_hand_kept and inquiry.n_absent and _lacks_numbers(inquiry):
             inquiry.questions.append(
@@ -181,7 +145,3 @@ def _lacks_numbers(inquiry: Inquiry) -> bool:
     """Whether a column counts the records in the order of screening, and skips some."""
     rows = inquiry.in_order(inquiry.is_placed)
     return any(inquiry.skips_numbers(np.diff(each[rows])) for each in inquiry.serial_numbers)
-
-
-def _n_decided(inquiry: Inquiry) -> int:
-    return int(np.sum(inquiry.is_record & (inquiry.marks != UNSCREENED)))

@@ -8,73 +8,66 @@ import polars as pl
 
 from ....data.readers import columns
 from ....data.readers.codes import ANSWERS, WORDS, Codes, spelling
-from ....stopping.checks import Bools, Ints
+from ....stopping.checks import Bools, Floats, Ints
 from ....stopping.so_far import EXCLUDE, INCLUDE
 from . import words
-from .inquiry import Inquiry, flags, kinds_of, runs, says, share
+from .dates import looks_like_dates
+from .inquiry import MOST_CODES, Inquiry, flags, is_series, kinds_of, runs, says, share
 
-_MOST_CODES = 12
-_FEWEST_READ = 20
 _UNLIKELY = 1e-4
 _NOTHING = ["na", "n/a", "#n/a", "nan", "null", "none", "-"]
 
 
 def signs_of_screening(inquiry: Inquiry) -> Iterator[tuple[str, Bools]]:
     """For each column, the rows without a decision that someone has worked on, and the excludes
-    that it contradicts.
-
-    A column that describes the studies, or came with a tool's input, needs stronger proof than one
-    that people may have kept as they screened.
-    """
-    is_blank = inquiry.is_unscreened & ~inquiry.was_undone
-    kept_by_hand = {column.name for column in inquiry.other_columns if inquiry.is_hand_kept}
+    that it contradicts."""
+    is_blank = inquiry.is_blank
     for name in inquiry.records.label_columns if inquiry.is_hand_kept else ():
         yield name, is_blank & _has_second_kind_of_blank(inquiry.records.table[name], is_blank)
     for column in inquiry.spare_columns:
-        if column.name in kept_by_hand and not columns.PREDICTION.search(column.name):
-            yield column.name, signs_in_a_working_column(column, inquiry)
+        if _is_a_working_column(column, inquiry):
+            is_sign = signs_in_a_working_column(column, inquiry)
+            yield column.name, is_sign & (is_blank | inquiry.is_hand_kept)
         elif is_blank.any():
             is_sign = _is_never_filled_for_excludes(flags(column.is_not_null()), inquiry)
             yield column.name, is_blank & (is_sign | _some_say(column, words.PENDING, is_blank))
 
 
+def _is_a_working_column(column: pl.Series, inquiry: Inquiry) -> bool:
+    """Whether people may have kept it as they screened.
+
+    A name that suggests a citation's field or a model's output clears a column only as long as its
+    values do not follow the screening.
+    """
+    is_kept_by_people = inquiry.is_hand_kept and not columns.PREDICTION.search(column.name)
+    if is_kept_by_people and any(column is other for other in inquiry.other_columns):
+        return True
+    if column.n_unique() > MOST_CODES and not looks_like_dates(column):
+        return False
+    kinds = kinds_of(column)
+    if _idle_kind(kinds, inquiry) is not None:
+        return True
+    includes, excludes = _shares_of_kinds(kinds, inquiry)
+    return is_kept_by_people and bool(np.any((includes > 0.95) & (excludes < 0.05)))
+
+
 def signs_in_a_working_column(column: pl.Series, inquiry: Inquiry) -> Bools:
     column = column.str.to_lowercase().replace(_NOTHING, None)
-    kinds, is_blank = kinds_of(column), inquiry.is_unscreened & ~inquiry.was_undone
-    is_exclude = inquiry.having(EXCLUDE)
+    kinds, is_blank, is_exclude = kinds_of(column), inquiry.is_blank, inquiry.having(EXCLUDE)
     was_worked_on = _is_filled_by_screening(kinds > 0, inquiry)
     was_worked_on |= _some_say(column, f"{words.PENDING}|{words.DOUBT}", is_blank)
-    is_contradicted = _some_say(column, words.PENDING, is_exclude)
-    names_searches = words.ADDITION.search(column.name) and kinds[is_exclude].all()
-    if kinds.max() <= _MOST_CODES and not names_searches:
-        was_worked_on |= _has_left_idle_state(kinds, inquiry) | _is_like_include(kinds, inquiry)
+    is_contradicted = _some_say(column, f"{words.PENDING}|{words.LATER_STAGE}", is_exclude)
+    if (idle := _idle_kind(kinds, inquiry)) is not None:
+        # A search or a batch that nobody has begun is no state of its records.
+        names_searches = words.ADDITION.search(column.name) and kinds[is_exclude].all()
+        is_plan = idle > 0 and is_series(kinds[inquiry.in_order(inquiry.is_screened)])
+        # If the usual value is that of excludes that nobody read, a blank is no sign of work.
+        is_untouched = (kinds == 0) & inquiry.was_undone.any()
+        was_worked_on |= (kinds != idle) & ~is_untouched & (not names_searches and not is_plan)
+    if kinds.max() <= MOST_CODES:
+        was_worked_on |= _is_like_include(kinds, inquiry)
         is_contradicted |= _votes_to_keep(column, kinds, inquiry)
     return (was_worked_on & is_blank) | (is_contradicted & is_exclude)
-
-
-def signs_of_no_reading(inquiry: Inquiry) -> Iterator[tuple[str, Bools]]:
-    """For each column, the excludes that it puts down to a machine or a default."""
-    decisions = inquiry.records.table.select(inquiry.records.label_columns)
-    for column in (*decisions, *inquiry.other_columns):
-        is_unread = says(column, words.UNREAD)
-        if share(is_unread[inquiry.having(INCLUDE)]) < 0.5:
-            yield column.name, is_unread & inquiry.having(EXCLUDE)
-
-
-def signs_of_default(inquiry: Inquiry) -> Iterator[tuple[str, Bools]]:
-    """For each column, the excludes that are as blank or idle in it as the unscreened records,
-    though nothing up to the last include is."""
-    rows = inquiry.in_order(inquiry.is_placed)
-    read = rows[: np.flatnonzero(inquiry.marks[rows]).max(initial=0) + 1]
-    for column in inquiry.other_columns if len(read) >= _FEWEST_READ else ():
-        if words.ADDITION.search(column.name) or words.BATCH.search(column.name):
-            continue
-        kinds = kinds_of(column)
-        is_idle = kinds == np.bincount(kinds[inquiry.is_unscreened], minlength=1).argmax()
-        if not is_idle[read].any() and share(is_idle[inquiry.is_unscreened]) > 0.9:
-            yield column.name, is_idle
-        elif kinds[read].all():
-            yield column.name, kinds == 0
 
 
 def _has_second_kind_of_blank(decisions: pl.Series, is_blank: Bools) -> Bools:
@@ -138,24 +131,27 @@ def _votes_to_keep(column: pl.Series, kinds: Ints, inquiry: Inquiry) -> Bools:
     return is_vote & (share(is_vote[inquiry.having(EXCLUDE)]) < 0.5)
 
 
-def _has_left_idle_state(kinds: Ints, inquiry: Inquiry) -> Bools:
-    """A status column has a value, such as `to do`, that most blank rows and no others have."""
-    is_blank = inquiry.is_unscreened
-    idle = np.bincount(kinds[is_blank], minlength=1).argmax()
-    is_status = (
-        share(kinds[is_blank] == idle) > 0.5 and share(kinds[inquiry.is_screened] == idle) < 0.02
-    )
-    return (kinds != idle) & is_status
+def _idle_kind(kinds: Ints, inquiry: Inquiry) -> int | None:
+    """The value, such as `to do` or a blank, that most unscreened rows and no others have."""
+    left, screened = kinds[inquiry.is_unscreened], kinds[inquiry.is_screened]
+    idle = int(np.bincount(left, minlength=1).argmax())
+    return idle if share(left == idle) > 0.5 and share(screened == idle) < 0.02 else None
+
+
+def _shares_of_kinds(kinds: Ints, inquiry: Inquiry, among: Bools | bool = True) -> list[Floats]:
+    """For the includes and for the excludes, the share that has each value."""
+    return [
+        np.bincount(kinds[state], minlength=kinds.max() + 1) / max(1, state.sum())
+        for state in (inquiry.having(INCLUDE) & among, inquiry.having(EXCLUDE) & among)
+    ]
 
 
 def _is_like_include(kinds: Ints, inquiry: Inquiry, among: Bools | bool = True) -> Bools:
     """The rows with a value that most includes have, and few excludes."""
-    states = (inquiry.having(INCLUDE) & among, inquiry.having(EXCLUDE) & among)
-    includes, excludes = (
-        np.bincount(kinds[state], minlength=kinds.max() + 1) / max(1, state.sum())
-        for state in states
+    includes, excludes = _shares_of_kinds(kinds, inquiry, among)
+    is_telling = (
+        (includes > 0.7) & (excludes < 0.25) & (np.sum(inquiry.having(INCLUDE) & among) >= 3)
     )
-    is_telling = (includes > 0.7) & (excludes < 0.25) & (states[0].sum() >= 3)
     is_like = is_telling[kinds] & (kinds > 0)
     # A reason for exclusion is as blank or as `none` for the unscreened as for the includes.
     return is_like & (not is_like[inquiry.is_unscreened].all() or not inquiry.is_unscreened.any())

@@ -1,5 +1,7 @@
 """Rows are records only if they are distinct studies."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -7,9 +9,9 @@ from ....data.readers import columns
 from ....data.readers.duplicates import study_numbers
 from ....stopping.checks import Bools, Ints
 from ....stopping.so_far import INCLUDE, UNRESOLVED
-from .inquiry import UNSCREENED, Inquiry, flags, kinds_of, share
+from .inquiry import FEWEST, MOST_CODES, UNSCREENED, Inquiry, flags, kinds_of, share
 
-_FEWEST_ROWS = 20
+_MOST_VOTES = 4
 _FIRST_ROWS = 6
 
 
@@ -58,19 +60,39 @@ def keys_of_includes(inquiry: Inquiry) -> Ints:
     return keys
 
 
-def title_keys(inquiry: Inquiry) -> Ints:
-    """The same number for rows with the same title, unless it is as short as `Editorial`."""
-    keys = kinds_of(inquiry.titles)
-    if _is_times(inquiry.titles):  # the sheet has no titles, and times are its longest texts
-        return np.zeros_like(keys)
-    is_telling = flags(inquiry.titles.str.contains(r"\p{L}.{11}")) & (np.bincount(keys)[keys] <= 4)
-    return np.where(is_telling, keys, 0)
+def name_keys(inquiry: Inquiry) -> Iterator[Ints]:
+    """The same number for the few rows that share a title, or whatever else names a record.
+
+    One plain word, such as `Editorial`, names none.
+    """
+    for column in (inquiry.titles, *_most_varied(inquiry)):
+        if not _is_times(column):
+            keys = kinds_of(column)
+            is_word = flags(column.str.contains(r"^\p{Latin}+\.?$"))
+            yield np.where(~is_word & (np.bincount(keys)[keys] <= _MOST_VOTES), keys, 0)
+
+
+def tells_records_apart(inquiry: Inquiry) -> bool:
+    """Whether a column names the records, or none could name who voted."""
+    is_small = inquiry.is_screened.sum() < FEWEST
+    return bool(is_small or not inquiry.spare_columns or _most_varied(inquiry))
+
+
+def _most_varied(inquiry: Inquiry) -> list[pl.Series]:
+    """The column with the most different values, if it has enough to name the screened records."""
+    records, n_screened = inquiry.records, inquiry.is_screened.sum()
+    table = records.table.drop(records.order.column, *records.label_columns, strict=False)
+    counts = {column.name: column.filter(inquiry.is_screened).n_unique() for column in table}
+    for name in sorted(counts, key=counts.__getitem__, reverse=True):
+        if counts[name] > max(MOST_CODES, n_screened / _MOST_VOTES) and not _is_times(table[name]):
+            return [table[name]]
+    return []
 
 
 def _keys_of_votes(inquiry: Inquiry) -> Ints | None:
     """What most screened rows share with just one or two others, in a column of whatever name."""
     is_screened, table = inquiry.is_screened, inquiry.records.table
-    if not inquiry.is_hand_kept or is_screened.sum() < _FEWEST_ROWS:
+    if not inquiry.is_hand_kept or is_screened.sum() < FEWEST:
         return None
     keys = study_keys(inquiry)
     if _come_in_sets(keys, is_screened) or _has_second_screener_behind(inquiry, keys):

@@ -32,7 +32,6 @@ ADDITION = re.compile(
     r"|hinzugef|such|quelle|datenbank|ajout|recherche|b[uú]s(que|ca)|a[nñ]adid|fuente|fonte|ricerca"
     r"|toegevoegd|zoek|bron|s[oö]kning|поиск|добавлен|检索|来源|添加|検索"
 )
-PUBLISHED = re.compile(r"(?i)year|date|jahr|jaar|ann[eé]e|^(a[nñ]o|py|y1|y2|da|dp|edat)$")
 RATING = re.compile(r"(?i)rating|stars|grade|bewertung")
 FLAG = re.compile(
     r"(?i)^(in.)?(conflict|konflikt|conflit)s?\W*$|disagree|discuss|pending|maybe|unsure"
@@ -41,8 +40,9 @@ RANKING = re.compile(r"(?i)ran[gk]|priori|relevan")
 BATCH = re.compile(
     r"(?i)batch|round|block|session|day|week|page|runde|ronde|stapel|^(set|lot|tag)$"
 )
-PERSON = re.compile(
-    r"(?i)review|screener|rater|coder|user|assign|initial|who|by$|name|person|gutachter|revis|relect"
+STATUS = re.compile(
+    r"(?i)stat|stand|[eé]tat|estado|screen|reviewe[dr]|seen|done|read|check|progress|stage|phase|lesen"
+    r"|sicht|状态|статус"
 )
 
 # These are for cells, and are matched by polars.
@@ -55,6 +55,10 @@ PENDING = (
     r"(?i)\b(await|waiting($| for| on)|pending|on hold|to (discuss|check|obtain|retrieve)\b"
     r"|(get|need|needs|request|order) (the )?(pdf|full|paper)|(pdf|text) (requested|ordered)"
     r"|ausstehend|angefordert|en attente|pendiente|pendente|in attesa)"
+)
+# An exclude at the full text had passed the screening of titles and abstracts.
+LATER_STAGE = (
+    r"(?i)^(ft|full.?text|volltext)( stage| screening| review)?($|:)|\b(at|on|after) full.?text"
 )
 # Unlike those, these words also occur in reasons for exclusion and in a database's notes.
 DOUBT = (

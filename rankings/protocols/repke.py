@@ -64,7 +64,7 @@ class Repke(Selecting):
             self.next_snapshot = screening.n_seen + n_total // MOST_STORED_ROUNDS
         includes = 0
         for size, record in enumerate(screening.ranked(raw)[: int(self.cap)], start=1):
-            includes += screening.screen(record, score=probabilities[record])
+            includes += screening.screen(record, score=float(probabilities[record]))
             if size >= self.min_batch and includes >= self.batch_includes:
                 break
         self.cap = min(self.cap * (1 + self.batch_growth), self.max_batch)

@@ -133,7 +133,7 @@ These screenings are not in the calibration, and each is tested with a file that
 review. They use the defaults of `live` on the reviews with up to {strained:,} records; some rows
 have only the smaller ones. Known includes of one kind are the include least like the others and its
 four nearest. Useless features are random numbers. Duplicates and blank records are drawn at random;
-with so many duplicates CMH decides. Blank records often rank last, which CMH does not allow for.
+with so many duplicates CMH decides. `live` hands out blank records first.
 
 {strain}
 

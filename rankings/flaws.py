@@ -1,4 +1,4 @@
-"""Records that make a model's scores mislead FORECAST. Only their content is read."""
+"""Records that make a model's scores mislead a stopping rule. Only their content is read."""
 
 from typing import NamedTuple
 

@@ -157,7 +157,10 @@ class Live(Protocol):
         )
         params = {"model": ranker.model, "features": ",".join(ranker.features), **ranker.params}
         params |= signals(round_scores)
-        batch = offered[np.argsort(-scores[offered], kind="stable")[:size]]
+        # Blank records go first. The model would put them last, with any includes among them, and
+        # every rule assumes that no include is less likely to turn up than by chance.
+        priority = np.where(ranker.flaws.is_blank, np.inf, scores)
+        batch = offered[np.argsort(-priority[offered], kind="stable")[:size]]
         return LiveRound(batch, False, scores, probabilities, params)
 
     def start(self, screening: SimulatedScreening) -> None:

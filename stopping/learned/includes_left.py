@@ -89,7 +89,7 @@ class Forecaster:
 
 
 def _among_blanks(history: History) -> Floats | float:
-    """Blank records may well rank last, yet they hold includes as often as the pool does."""
+    """No model can rank blank records, yet they hold includes as often as the pool does."""
     if "signals" not in history.inputs:
         return 0
     return history.signals.at(history.n_seen, "n_blank") * history.n_found / history.n_total

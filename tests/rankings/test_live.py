@@ -305,3 +305,12 @@ def test_the_cache_is_used_until_the_pool_changes_or_it_is_damaged(small_review,
     assert (Ranker(pool, cache=cache).scores([0], [1]) == expected).all()
     other = Pool("other", pool.records.reverse())
     assert (Ranker(other, cache=cache).scores([299], [1]) == expected[::-1]).all()
+
+
+def test_blank_records_come_first_so_that_no_include_hides_among_them(small_review):
+    is_blank = np.arange(small_review.n_total) % 15 == 0
+    texts = pl.when(~pl.Series(is_blank)).then(pl.col("title", "abstract"))
+    trace = simulate(Review("blanks", small_review.records.with_columns(texts)))
+    n_blank = is_blank[trace.order].sum()
+    assert n_blank >= 17
+    assert is_blank[trace.order[:n_blank]].all()

@@ -57,7 +57,9 @@ def row(task: str, now: float, before: float | None) -> dict[str, str]:
 
 if __name__ == "__main__":
     now, before = [sys.executable, "-P"], released()
-    reviews = (SHARED / f"data/reviews/{name}.parquet" for name in ("Hall_2012", "van_de_Schoot_2018"))
+    reviews = (
+        SHARED / f"data/reviews/{name}.parquet" for name in ("Hall_2012", "van_de_Schoot_2018")
+    )
     texts = pl.concat(pl.read_parquet(path, columns=["title", "abstract"]) for path in reviews)
     titles = pl.DataFrame({"title": [f"Record {n}" for n in range(100_000)]})
     with tempfile.TemporaryDirectory() as folder:

@@ -8,6 +8,7 @@ from random import Random
 
 import polars as pl
 import pytest
+from xlsxwriter import Workbook
 
 from tarstop.data.errors import InputError
 from tarstop.data.readers import ReadOptions
@@ -144,3 +145,33 @@ def test_early_days_of_a_month_are_not_taken_for_months(sheet):
     times = [start + timedelta(days=n // 100, seconds=41 * (n % 100)) for n in range(800)]
     written = pl.Series([f"{time:%m/%d/%Y %H:%M:%S}" for time in times] + [None] * 200)
     assert check(sheet.with_columns(screened_at=written), total=1000).stop
+
+
+@pytest.mark.parametrize("name", ["id", "rank"])
+def test_a_blank_along_the_way_of_the_screening_is_unresolved(sheet, name):
+    passed = sheet.with_columns(
+        ROW.alias(name), pl.when(ROW != 790).then(pl.col("decision", "screened_at"))
+    )
+    result = check(passed.sample(fraction=1, shuffle=True, seed=0), total=1000)
+    assert (result.n_unresolved, result.run_of_excludes) == (1, 8)  # it ties with the next
+
+
+def test_a_few_excludes_at_a_time_are_bulk_too(sheet):
+    first_of_three = pl.col("screened_at").gather(ROW // 3 * 3)
+    times = pl.when(ROW.is_between(300, 797)).then(first_of_three).otherwise("screened_at")
+    assert check(sheet.with_columns(screened_at=times), total=1000).n_screened == 302
+
+
+@pytest.mark.parametrize("name", ["Last decision", "Zuletzt bearbeitet"])
+def test_times_of_the_last_change_give_no_order(sheet, name):
+    with pytest.raises(InputError, match="last change"):
+        check(sheet.rename({"screened_at": name}), total=1000, order=name)
+
+
+def test_another_sheet_may_name_its_records_by_any_column(sheet, tmp_path):
+    ours = sheet.with_columns(DOI=pl.format("10.1000/{}", "id"))
+    with Workbook(path := tmp_path / "book.xlsx") as book:
+        ours.write_excel(book, "Screening")
+        ours[900:902].select("DOI").write_excel(book, "To get")
+    with pytest.raises(InputError, match="The sheet 'To get'"):
+        check(path, options=ReadOptions(sheet="Screening"), total=1000)

@@ -111,7 +111,7 @@ def _doubts(inquiry: Inquiry, rows: Ints) -> Iterator[str]:
 
 def _is_like_abstrackr(inquiry: Inquiry) -> bool:
     is_its_time = columns.plain(inquiry.records.order.column).startswith("labeledat")
-    return is_its_time and columns.has(inquiry.records.table, "consensus")
+    return is_its_time and bool(columns.find(inquiry.records.table, ["consensus", "internal_id"]))
 
 
 def _doubts_of_numbering(inquiry: Inquiry, marks: sorting.Marks, when: Floats) -> Iterator[str]:

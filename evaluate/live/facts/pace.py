@@ -11,12 +11,12 @@ from .inquiry import Inquiry, runs, share
 
 # So many decisions in a row are timed. The longer stretches serve the coarser times.
 _STRETCHES = (10, 20, 70, 4000)
-_MOST_AT_ONCE = 4
+_BURSTS = (2, 4, *_STRETCHES)
 _FEWEST_EVEN = 30
 _PRECISIONS = (DAY, 3600 * SECOND, 60 * SECOND)
 _FASTEST_READING = 0.95 * SECOND
 # Hurried is so many times faster than before, and no slower than so much for each record. In a
-# tool, someone has at least clicked on each.
+# tool's times to the second, someone has at least clicked on each.
 _HURRY_IN_A_SHEET, _HURRY_IN_A_TOOL = (5, 8 * SECOND), (8, 3 * SECOND)
 
 
@@ -41,10 +41,7 @@ def measure_pace(inquiry: Inquiry) -> Pace:
     times, is_exclude = inquiry.when[rows], inquiry.marks[rows] == EXCLUDE
     # A few times may have been typed by hand, so most decide.
     precision = next((unit for unit in _PRECISIONS if np.mean(times % unit == 0) > 0.9), SECOND)
-    is_burst = _faster_than(_FASTEST_READING, times, precision)
-    if precision == SECOND:
-        sizes = runs(times // SECOND)[1]
-        is_burst |= np.repeat(sizes > _MOST_AT_ONCE, sizes)
+    is_burst = _faster_than(_FASTEST_READING, times, precision, _BURSTS)
     if 2 * np.sum(is_burst & ~is_exclude) > np.sum(~is_exclude):  # a stamp for each batch
         return Pace(False, too_fast, hurried, even)
     too_fast[rows] = is_burst & is_exclude
@@ -52,7 +49,8 @@ def measure_pace(inquiry: Inquiry) -> Pace:
     read = times[: np.flatnonzero(~is_exclude).max(initial=0) + 1]
     if len(read) > (size := _STRETCHES[0]):
         usual = float(np.median(read[size:] - read[:-size])) / size
-        factor, slowest = _HURRY_IN_A_SHEET if inquiry.is_hand_kept else _HURRY_IN_A_TOOL
+        shows_clicks = not inquiry.is_hand_kept and precision == SECOND
+        factor, slowest = _HURRY_IN_A_TOOL if shows_clicks else _HURRY_IN_A_SHEET
         hurried[rows] = _faster_than(min(usual / factor, slowest), times, precision) & is_exclude
         if share(_evenly_spaced(read, _STRETCHES[0] // 2)) < 0.25:
             even[rows] = _evenly_spaced(times, _FEWEST_EVEN) & is_exclude
@@ -73,10 +71,12 @@ def _evenly_spaced(times: Floats, fewest: int) -> Bools:
     return (np.repeat(sizes, sizes) >= fewest) & (steps > 0)
 
 
-def _faster_than(pace: float, times: Floats, precision: int) -> Bools:
+def _faster_than(
+    pace: float, times: Floats, precision: int, sizes: tuple[int, ...] = _STRETCHES
+) -> Bools:
     """The decisions in any stretch that took no longer for each, however it was rounded."""
     changes = np.zeros(len(times) + 1, np.int64)
-    for size in _STRETCHES:
+    for size in sizes:
         starts = np.flatnonzero(times[size:] - times[:-size] + precision <= pace * size)
         # A long stretch that is fast on average may begin or end with ordinary reading.
         if size <= 10 * precision / max(pace, 1) or size == _STRETCHES[0]:

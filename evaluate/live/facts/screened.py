@@ -6,9 +6,9 @@ from ....data.errors import InputError
 from ....data.readers import columns
 from ....data.readers.fields import MOST_CAPTIONS
 from ....data.readers.remarks import quote
-from ....stopping.checks import Bools
+from ....stopping.checks import Bools, Floats, Ints
 from ....stopping.so_far import EXCLUDE, INCLUDE, UNRESOLVED
-from .inquiry import Inquiry
+from .inquiry import FEWEST, Inquiry, floats, runs
 from .signs import signs_of_screening
 from .studies import tells_records_apart
 
@@ -82,7 +82,7 @@ def find_unresolved(inquiry: Inquiry) -> None:
 
 
 def _passed_over(inquiry: Inquiry) -> Bools:
-    """The blank rows before the last screened one, if they are few or the rows are in order."""
+    """The blank rows before the last screened one, if they are few or lie along its way."""
     is_blank, rows = inquiry.is_blank, np.flatnonzero(inquiry.is_placed)
     if not len(rows):
         return np.zeros_like(is_blank)
@@ -94,14 +94,29 @@ def _passed_over(inquiry: Inquiry) -> Bools:
             "screened ones, as when a sheet is sorted by the latest model."
         )
         return np.zeros_like(is_blank)
-    steps = np.diff(times)
-    if inquiry.is_hand_kept and len(rows) >= 20 and np.all(steps >= 0) != np.all(steps <= 0):
-        between = np.flatnonzero(is_blank & np.isnan(inquiry.when))
-        between = between[(rows[0] < between) & (between < rows[-1])]
-        after = rows.searchsorted(between)
-        inquiry.when[between] = np.maximum(times[after - 1], times[after])
-        is_before[between] = True
+    if inquiry.is_hand_kept and len(rows) >= FEWEST:
+        numbers = (floats(c) for c in (inquiry.records.frame["given_id"], *inquiry.other_columns))
+        for line in (np.arange(len(is_blank), dtype=np.float64), *numbers):
+            is_before |= _place_between(line, rows, inquiry)
     return is_before
+
+
+def _place_between(line: Floats, placed: Ints, inquiry: Inquiry) -> Bools:
+    """If the screening went along these numbers, give the blanks that it passed their place."""
+    if np.isnan(line[placed]).any() or len(np.unique(line[placed])) < 0.9 * len(placed):
+        return np.zeros(len(line), bool)
+    rows = placed[np.argsort(line[placed])]
+    places, times = line[rows], inquiry.when[rows]
+    is_between = (
+        inquiry.is_blank & np.isnan(inquiry.when) & (places[0] < line) & (line < places[-1])
+    )
+    n_against, n_along = sorted([np.sum(np.diff(times) < 0), np.sum(np.diff(times) > 0)])
+    is_by_decision = len(runs(inquiry.marks[rows] == EXCLUDE)[0]) <= 3
+    has_few_slips = n_against <= 0.02 * n_along and is_between.sum() <= 0.1 * len(rows)
+    is_between &= n_along > 0 and (not n_against or (has_few_slips and not is_by_decision))
+    after = places.searchsorted(line[is_between])
+    inquiry.when[is_between] = np.maximum(times[after - 1], times[after])
+    return is_between
 
 
 def _unresolve(inquiry: Inquiry, rows: Bools, reason: str) -> None:

@@ -65,9 +65,10 @@ def _keys(inquiry: Inquiry, sheet: pl.DataFrame) -> tuple[pl.Series, pl.Series] 
         )
         if is_list or texts.is_in(titles.implode()).any():
             return titles, texts
-    for ids in table.select(columns.matching(table, columns.ID)[:1]):
+    for ids in (column for column in table if column.n_unique() > 0.8 * table.height):
         for column in sheet:
-            if column.n_unique() > MOST_CAPTIONS and column.is_in(ids.implode()).all():
+            is_comparable = column.name == ids.name or column.n_unique() > MOST_CAPTIONS
+            if is_comparable and column.count() and column.is_in(ids.implode()).all():
                 return ids, column
     return None
 

@@ -85,8 +85,10 @@ def _is_filled_by_screening(is_filled: Bools, inquiry: Inquiry) -> Bools:
     states = (inquiry.having(INCLUDE), inquiry.having(EXCLUDE), inquiry.is_unscreened)
     includes, excludes, blanks = (share(is_filled[state]) for state in states)
     n_includes, n_excludes = (int(state.sum()) for state in states[:2])
+    if includes * n_includes < 3:  # as may be by chance
+        includes = 0
     marks_screened = blanks < 0.5 and max(includes, excludes) > max(4 * blanks, 0.25)
-    marks_includes = includes * n_includes >= 3 and includes > max(10 * excludes, 0.25)
+    marks_includes = includes > max(10 * excludes, 0.25)
     marks_blanks = 0 < blanks < 0.5 and blanks * n_excludes >= 3 and excludes < blanks / 10
     marks_all = excludes > 0.95 and blanks < 0.7
     return is_filled & (marks_screened or marks_includes or marks_blanks or marks_all)

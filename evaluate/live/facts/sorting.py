@@ -34,7 +34,10 @@ def signs_of_sorting(inquiry: Inquiry, rows: Ints, n_in_doubt: int) -> Iterator[
             "that are left, so they did not come from the top of the ranking."
         )
     if name := _sorting_score(inquiry, rows):
-        yield f"The order is that of the scores in {quote(name)}, which may be the latest model's."
+        yield (
+            f"The order is that of the scores in {quote(name)}, which may be the latest model's. "
+            "If they were fixed before you began, leave them out with --ignore-column."
+        )
     elif name := _grouping_column(inquiry, rows):
         yield f"The order follows {quote(name)}, though records like the first are unscreened."
 

@@ -24,8 +24,9 @@ _CITATION_TAG = re.compile(r"(?!N1|RN|LB|C\d|U\d|DB|TA|FT|R\d|OK)[A-Z][A-Z0-9]")
 
 SORTED_BY = re.compile(r"(?i)^(first.?)?(author|auteur|autor)|year$|^(jahr|jaar|py|au)$|journal")
 LAST_CHANGE = re.compile(
-    r"(?i)modif|updated|chang|edit|last.?(update|saved|label)|ge[aä]ndert|gewijzigd|actualiza"
-    r"|mise?.?[aà].?jour|aktualis|изменен|修改|更新"
+    r"(?i)modif|updated|chang|edit|revised|mtime|[aä]nd(ert|rad)|bearbeit|gewijzigd|a[ck]tuali[sz]"
+    r"|mise?.?[aà].?jour|last(?!.?(search|import))|latest|letzt|laatst|senast|derni[eè]r|[uú]ltim"
+    r"|изменен|修改|更新"
 )
 ADDITION = re.compile(
     r"(?i)add(ed|ition)|import|upload|search|retriev|creat|source|database|wave|update|origin"

@@ -94,4 +94,4 @@ the unresolved records, so it was not run on the last task.
 
 {markdown(rows)}
 """
-    write_results("check_speed", page)
+    write_results("check-speed", page)

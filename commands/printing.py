@@ -10,10 +10,10 @@ import polars as pl
 from ..data.writers.tables import flat_cell, for_spreadsheets, json_ready
 from ..data.writers.text import printable
 
-Layout = Literal["table", "csv", "json"]
+OutputFormat = Literal["table", "csv", "json"]
 
 
-def render(frame: pl.DataFrame, format: Layout = "table") -> str:
+def render(frame: pl.DataFrame, format: OutputFormat = "table") -> str:
     """A table's JSON is an array of row objects."""
     frame = _without_decimals(frame)
     if format == "json":
@@ -30,7 +30,7 @@ def render(frame: pl.DataFrame, format: Layout = "table") -> str:
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
-def render_object(fields: Mapping[str, Any], format: Layout = "table") -> str:
+def render_object(fields: Mapping[str, Any], format: OutputFormat = "table") -> str:
     if format == "json":
         return json.dumps(json_ready(fields), default=str)
     if format == "csv":

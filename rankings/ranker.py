@@ -31,7 +31,7 @@ from .features import (
 )
 from .flaws import Flaws, flaws_of
 from .models import Model, Params, Task, get_model, model_name
-from .models.model import Rows, Scores
+from .models.model import Rows, Scores, checked_scores
 
 MODEL = "svm"
 # Few, since a record's own score drops in the round in which it stands in as an exclude.
@@ -152,12 +152,7 @@ class Ranker:
         places, matrix = self._places, self._extracted.matrix
         test = places[: self.n_total]
         task = Task(self._corpus, places[train], labels, test, seed, memory, matrix)
-        scores = np.asarray(self._model.score(task, self.params))
-        if scores.shape != test.shape or not np.isfinite(scores).all():
-            raise InputError(
-                f"The model {self.model} must give a finite score to each test record."
-            )
-        return scores
+        return checked_scores(self._model, task, self.params)
 
     @cached_property
     def _places(self) -> Rows:

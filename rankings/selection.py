@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..data.errors import InputError
 from .corpus import Corpus
 from .features import feature_matrix
 from .metrics import METRICS
 from .models import Params, Task, get_model
 from .models.linear import Linear
-from .models.model import Rows, Scores
+from .models.model import Rows, Scores, checked_scores
 from .platt import PlattCurve
 from .screening import SimulatedScreening
 
@@ -176,12 +175,7 @@ class Selection:
         memory = self.memory[candidate.model, task_name]
         matrix = screening.corpus.features(_chosen, self.features)
         task = Task(screening.corpus, train, labels, test, self.seed, memory, matrix)
-        scores = np.asarray(self.models[candidate.model].score(task, candidate.params))
-        if scores.shape != test.shape or not np.isfinite(scores).all():
-            raise InputError(
-                f"The model {candidate.model} must give a finite score to each test record."
-            )
-        return scores.astype(float)
+        return checked_scores(self.models[candidate.model], task, candidate.params).astype(float)
 
 
 def _chosen(corpus: Corpus, features: tuple[str, ...]) -> sparse.csr_array | None:

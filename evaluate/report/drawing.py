@@ -26,7 +26,7 @@ BY_RUN = "each run counts once"
 
 
 @dataclass(frozen=True)
-class Layout:
+class FigureSize:
     """The room for a figure's plot, in pixels. A narrow one has its legends below and no title."""
 
     width: int
@@ -47,7 +47,7 @@ class Layout:
         }
 
 
-WIDE, NARROW = Layout(740, is_narrow=False), Layout(290, is_narrow=True)
+WIDE, NARROW = FigureSize(740, is_narrow=False), FigureSize(290, is_narrow=True)
 
 
 def colours_of(

@@ -8,7 +8,7 @@ from .drawing import (
     REMARK_TIP,
     REVIEW_TIP,
     SETTING_TIP,
-    Layout,
+    FigureSize,
     Spec,
     heading,
     marked,
@@ -50,7 +50,7 @@ _BAR = {"type": "bar", "binSpacing": 1}
 _HIDDEN = {"axis": None, "bin": "binned"}
 
 
-def errors(layout: Layout) -> Spec:
+def errors(layout: FigureSize) -> Spec:
     """Two mirrored scatter plots of stops, each with a histogram above it and one beside it.
 
     A narrow layout has no room for those beside, and puts one plot below the other.
@@ -96,7 +96,7 @@ def errors(layout: Layout) -> Spec:
 class _Side:
     """The panels of the stops that met their target, or of those that did not."""
 
-    layout: Layout
+    layout: FigureSize
     met: bool
     x_title: str
     y_title: str

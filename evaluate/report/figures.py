@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..figure_style import CONFIG
-from .drawing import Layout, Spec
+from .drawing import FigureSize, Spec
 from .error_figure import errors
 from .ranking_figures import inclusion_curves, ranking_quality
 from .setting_figures import failures, frontier, wss_against_recall
@@ -29,7 +29,7 @@ FIGURES = (
 CHOICES = {"target": 0.95, "protocol": None, "rule": "", "grouping": "rule", "selection": ""}
 
 
-def specifications(layout: Layout, choices: Mapping[str, Any] = {}) -> dict[str, Spec]:
+def specifications(layout: FigureSize, choices: Mapping[str, Any] = {}) -> dict[str, Spec]:
     params = [{"name": name, "value": value} for name, value in {**CHOICES, **choices}.items()]
     specs = {}
     for draw in FIGURES:

@@ -7,7 +7,7 @@ from .drawing import (
     BY_RUN,
     DASHED,
     REVIEW_TIP,
-    Layout,
+    FigureSize,
     Spec,
     at_target,
     count_axis,
@@ -26,7 +26,7 @@ _KEY = {
 }
 
 
-def inclusion_curves(layout: Layout) -> Spec:
+def inclusion_curves(layout: FigureSize) -> Spec:
     """After Figure 1 of Repke et al., with a histogram of where the target was reached."""
 
     def keyed(name: str) -> Spec:
@@ -81,7 +81,7 @@ def inclusion_curves(layout: Layout) -> Spec:
     }
 
 
-def _reaching_the_target(layout: Layout) -> Spec:
+def _reaching_the_target(layout: FigureSize) -> Spec:
     return layers(
         "reached",
         [
@@ -107,7 +107,7 @@ def _reaching_the_target(layout: Layout) -> Spec:
     )
 
 
-def ranking_quality(layout: Layout) -> Spec:
+def ranking_quality(layout: FigureSize) -> Spec:
     x = layout.share_axis(
         "effort", ["Effort at the optimal stop", "(less is better)"], domain=[0, 1]
     )

@@ -11,7 +11,7 @@ from .drawing import (
     REVIEW_TIP,
     SETTING_TIP,
     SHAPES,
-    Layout,
+    FigureSize,
     Spec,
     at_target,
     heading,
@@ -39,7 +39,7 @@ def _by_rule(legend: Spec) -> Spec:
     return {"color": own_colour("marked", "colour", legend), "shape": shape}
 
 
-def frontier(layout: Layout) -> Spec:
+def frontier(layout: FigureSize) -> Spec:
     def points(test: str, mark: Spec, **channels: Any) -> Spec:
         return {"transform": [{"filter": test}], "mark": mark, "encoding": position | channels}
 
@@ -83,7 +83,7 @@ def frontier(layout: Layout) -> Spec:
     }
 
 
-def wss_against_recall(layout: Layout) -> Spec:
+def wss_against_recall(layout: FigureSize) -> Spec:
     """After Bron et al.: what each listed setting saves, against what it finds."""
     means = {
         "mark": _DOT | {"size": 90, "opacity": 0.9},
@@ -103,7 +103,7 @@ def wss_against_recall(layout: Layout) -> Spec:
     }
 
 
-def failures(layout: Layout) -> Spec:
+def failures(layout: FigureSize) -> Spec:
     """A grid of the listed settings by reviews, coloured where a run missed the target."""
     outcomes = {
         "met in every run": "#dbe9f4",

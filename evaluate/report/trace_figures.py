@@ -9,7 +9,7 @@ from .drawing import (
     REMARK_TIP,
     REVIEW_TIP,
     SETTING_TIP,
-    Layout,
+    FigureSize,
     Spec,
     at_target,
     count_axis,
@@ -34,7 +34,7 @@ _DESCRIBED = [
 ]
 
 
-def trace(layout: Layout) -> Spec:
+def trace(layout: FigureSize) -> Spec:
     """The curve, the models and each rule's stops, on one axis of records."""
 
     def at(field: str) -> Spec:
@@ -116,7 +116,7 @@ def trace(layout: Layout) -> Spec:
     }
 
 
-def estimates(layout: Layout) -> Spec:
+def estimates(layout: FigureSize) -> Spec:
     """Each rule's estimate of the includes, and its limits, as multiples of the truth."""
 
     def ratio(name: str) -> Spec:

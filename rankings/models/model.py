@@ -70,3 +70,12 @@ class Model(ABC):
     @abstractmethod
     def score(self, task: Task, params: Params) -> Scores:
         """A raw score for each test record, such as the log odds. Above zero means include."""
+
+
+def checked_scores(model: Model, task: Task, params: Params) -> Scores:
+    """The model's scores, or an error if a user's model gives none that can be ranked."""
+    scores = np.asarray(model.score(task, params))
+    if scores.shape != task.test.shape or not np.isfinite(scores).all():
+        name = type(model).__name__.lower()
+        raise InputError(f"The model {name} must give a finite score to each test record.")
+    return scores

@@ -16,7 +16,7 @@ MinFound = Annotated[int, Parameter("includes to wait for, times 1 - n/N", at_le
 MAX_MISFIT = 0.1
 
 
-class Fit(NamedTuple):
+class RateFit(NamedTuple):
     """All but `ready` hold a row for each checkpoint that is ready."""
 
     ready: Bools
@@ -80,7 +80,7 @@ def _evidence(
 
 
 @shared
-def _fit(history: History, rate: str, windows: int, min_found: int) -> Fit:
+def _fit(history: History, rate: str, windows: int, min_found: int) -> RateFit:
     n, total = history.n_seen, history.n_total
     ready = (n >= windows) & (history.n_found * total >= min_found * (total - n))
     edges = n[ready, None] * np.arange(windows + 1) // windows
@@ -91,7 +91,7 @@ def _fit(history: History, rate: str, windows: int, min_found: int) -> Fit:
     misfit = finite(squared_error / np.ptp(shares, axis=1))
     mean = finite(RATES[rate].integral(n[ready], total, **parameters))
     mean[(mean < 0) | np.isnan(misfit)] = np.nan
-    return Fit(ready, x, parameters, squared_error, misfit, mean)
+    return RateFit(ready, x, parameters, squared_error, misfit, mean)
 
 
 @shared

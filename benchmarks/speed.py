@@ -90,7 +90,12 @@ def prepare(size: int) -> None:
     screened = pl.Series(np.arange(size) < size / 2)
     live = records.with_columns(label=labels).with_row_index("position", 1)
     live.with_columns(pl.when(screened).then(pl.col("label", "position"))).write_csv("live.csv")
-    for command in ("rank review.csv --repeats 1", "trace import orders.csv", "stop --grid"):
+    for command in (
+        "rank review.csv --repeats 1",
+        "trace import orders.csv",
+        "stop --grid",
+        "stop",
+    ):
         measure(TARSTOP, *command.split())
     records.drop("label").write_csv("search.csv")
     project = Project.init("project", "search.csv")

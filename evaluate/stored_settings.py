@@ -137,7 +137,10 @@ def one_setting(
         return found[0]
     if found:
         texts = in_series((setting.text for setting in found), most=4)
-        raise InputError(f"{_text(name)} could mean {texts}. Name one in full.")
+        raise InputError(
+            f"{_text(name)} could mean {texts}. Name one in full, or replay the rule's default"
+            f" with `tar stop --method {own[0].method}`."
+        )
     texts = in_series((setting.text for setting in at_target or own), most=4)
     raise InputError(
         f"{_text(name)} has no stored stops for a target of {level(target)}."

@@ -1,4 +1,4 @@
-"""The shared reviews, and simulated live screenings of them, for the benchmarks of learned rules.
+"""The reference reviews, and simulated live screenings of them, for the learned rules.
 
 Each screening is simulated once, and kept under `.work/` without its scores.
 """

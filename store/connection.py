@@ -97,6 +97,7 @@ def open_store(
                 with published(path) as draft, duckdb.connect(draft, config=_CONFIG) as new:
                     create_schema(new)
             store = Store(path, stack.enter_context(_connect(path, write)))
+            store.rows("SET enable_progress_bar = false")  # it would write among our results
             if _checked_version(store) < SCHEMA_VERSION:
                 upgrade_schema(store.connection, read_only=not write)
             yield store

@@ -103,7 +103,6 @@ class _Judge:
 
     def __init__(self, history: History) -> None:
         self.history = history
-        self.waits: dict[int, Ints] = {}
         self.scored: dict[tuple[int, float], tuple[Any, ...]] = {}
         self.trained_at = [snapshot.n_trained for snapshot in history.snapshots]
 
@@ -140,16 +139,16 @@ class _Judge:
         order = "frozen" if trained else "recorded"
         if shortfall <= 0:
             return 0, order
-        if n_stop not in self.waits:
-            is_include = self.history.labels[n_stop:] == 1
-            if trained:
-                scores = self.history.snapshots[trained - 1].scores[n_stop:]
-                # Ties must not follow the recorded order, which later models chose.
-                ahead = scores >= scores[is_include].min()
-                lots = self.lots[: len(scores)]
-                is_include = is_include[ahead][np.lexsort((lots[ahead], -scores[ahead]))]
-            self.waits[n_stop] = np.flatnonzero(is_include) + 1
-        return int(self.waits[n_stop][shortfall - 1]), order
+        is_include = self.history.labels[n_stop:] == 1
+        if not trained:
+            return int(np.flatnonzero(is_include)[shortfall - 1]) + 1, order
+        scores = self.history.snapshots[trained - 1].scores[n_stop:]
+        last_score = np.sort(scores[is_include])[-shortfall]
+        ahead, tied = scores > last_score, np.flatnonzero(scores == last_score)
+        # Ties must not follow the recorded order, which later models chose.
+        tied_includes = np.flatnonzero(is_include[tied[np.argsort(self.lots[tied])]])
+        n_still_needed = shortfall - np.count_nonzero(ahead & is_include)
+        return int(np.count_nonzero(ahead) + tied_includes[n_still_needed - 1]) + 1, order
 
 
 def _decisions(replays: Sequence[_Replay]) -> pl.DataFrame:

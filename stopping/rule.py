@@ -34,7 +34,9 @@ class Outcome:
 
     @property
     def score(self) -> Floats:
-        return next(iter(self.evidence.values()), np.full(self.stop.shape, np.nan))
+        if not self.evidence:
+            return np.full(self.stop.shape, np.nan)
+        return next(iter(self.evidence.values()))
 
 
 def _spread(values: ArrayLike, shape: tuple[int, ...]) -> Floats:

@@ -27,6 +27,7 @@ _CONFIG: dict[str, Any] = {
     "storage_compatibility_version": "v1.4.0",
     "autoinstall_known_extensions": False,
     "enable_external_access": False,
+    "checkpoint_threshold": "200MB",  # each checkpoint compresses the newest replays once more
 }
 
 

@@ -15,7 +15,7 @@ from .model import Params, Task
 from .neural import DEVICE, loading, sentence_transformers
 
 
-class Embeddings(Logistic):
+class EmbeddingLogistic(Logistic):
     default_variant = "sentence-transformers/all-MiniLM-L6-v2"
     precedence = 3
     defaults: ClassVar[Params] = {"C": 1, "include_weight": 3}

@@ -52,7 +52,7 @@ same orders; see the [metrics](../replay.md#metrics).
 ## Held out
 
 A fifth of the reviews was drawn before any work, and tested once with files made from the others.
-**That test, of commit ac7cd64, is CALIBRATED's only clean one.** On the 146 orders of those 25
+**That test, of an earlier score, is CALIBRATED's only clean one.** On the 146 orders of those 25
 reviews it met the target in 92.6% (95% interval 75% to 99%), the worst recall was 84.4%, and the
 ratio 0.54.
 

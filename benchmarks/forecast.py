@@ -76,7 +76,7 @@ record; see the [metrics](../replay.md#metrics).
 ## Held out
 
 A fifth of the reviews was drawn before any work, and tested once with a file made from the others.
-**That test, of commit ac7cd64, is the only clean one.** On the 79 screenings of those 17
+**That test, of an earlier score, is the only clean one.** On the 79 screenings of those 17
 whole reviews the target was met in 85.9% (95% interval 61% to 98%), the worst recall was 90.7%, and
 the ratio 0.41. With so few reviews, each one moves the share met by six points.
 

@@ -131,7 +131,7 @@ def main(scratch: Path) -> None:
             row[f"{size:,}: function"] = seconds and f"{seconds} s"
         print(*row.values(), flush=True)
         rows.append(row)
-    hand_over = 1000 * measure(TARSTOP.with_name("tar"), "tf", os.devnull).cpu_seconds
+    hand_over = 1000 * measure(TARSTOP.with_name("tar"), "--version").cpu_seconds
     os.chdir(HERE)
     sizes = " and ".join(f"{size:,}" for size in SIZES)
     text = PAGE.format(sizes=sizes, n_orders=N_ORDERS, table=markdown(rows), hand_over=hand_over)

@@ -12,6 +12,7 @@ from .commands import calibrate, check, data, dedupe, rank, results, screen, sto
 from .commands.program import name_program_in_help, program_name, with_program_name
 from .data.errors import InputError, JobsFailed
 from .data.writers.text import printable
+from .evaluate.phrases import name_and_version
 
 log = logging.getLogger("tarstop")
 
@@ -43,9 +44,7 @@ def overview(context: Context) -> None:
 @app.command()
 def version() -> None:
     """Print the version of tarstop."""
-    from importlib.metadata import version
-
-    print(f"tarstop {version('tarstop')}")
+    print(name_and_version())
 
 
 class _Notes(logging.Handler):

@@ -71,7 +71,7 @@ class _Hasher:
     def __init__(self, definition: Any) -> None:
         self.own_package = package_of(definition.__module__ or "")
         self.module_names: set[str] = set()
-        self.library_names: dict[str, dict[int, str]] = {}
+        self.names_by_module: dict[str, dict[int, str]] = {}
         self.known: dict[int, tuple[Any, bytes]] = {}  # holding a value keeps its id its own
 
     def digest(self, value: Any) -> bytes:
@@ -113,17 +113,17 @@ class _Hasher:
         if self._is_users(home_of(type(value))):
             return type(value), _as_pickled(value)
         # Such as SciPy's `norm` or NumPy's own generator, whose state differs in every process.
-        if name := self._library_names(home_of(type(value))).get(id(value)):
+        if name := self._names_in(home_of(type(value))).get(id(value)):
             return [name]
         return _library_object_parts(value)
 
-    def _library_names(self, module_name: str) -> dict[int, str]:
+    def _names_in(self, module_name: str) -> dict[int, str]:
         """The names of a library module's own objects, by their ids."""
-        if module_name not in self.library_names:
+        if module_name not in self.names_by_module:
             scope = getattr(sys.modules.get(module_name), "__dict__", {})
             # The first name of each, since later ones can come and go.
-            self.library_names[module_name] = {id(scope[name]): name for name in reversed(scope)}
-        return self.library_names[module_name]
+            self.names_by_module[module_name] = {id(scope[name]): name for name in reversed(scope)}
+        return self.names_by_module[module_name]
 
     def _class_parts(self, kind: type) -> Iterable[Any]:
         if not self._is_users(home_of(kind)):

@@ -63,8 +63,8 @@ class ReadsFiles(CommandWithGroups):
     groups = (ReadingOptions,)
 
 
-def reading(context: Context) -> "ReadOptions":
-    """How the running command is to read its files."""
+def reading(context: Context, group: type[ColumnOptions] = ReadingOptions) -> "ReadOptions":
+    """How the running command, which takes the options of `group`, is to read its files."""
     from ..data.readers import ReadOptions
 
-    return ReadOptions(**ReadingOptions.given(context).stated())
+    return ReadOptions(**group.given(context).stated())

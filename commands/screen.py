@@ -10,10 +10,9 @@ from .. import defaults
 from ..screening.defaults import SCREENERS, SECONDS_PER_DECISION
 from .options import CommandWithGroups, Confidence, Format, Report, Target, show
 from .program import with_program_name
-from .reading import ColumnOptions
+from .reading import ColumnOptions, reading
 
 if TYPE_CHECKING:
-    from ..data.readers import ReadOptions
     from ..screening.project import Project
 
 app = Typer(no_args_is_help=True, help="Screen a review in batches that tarstop ranks.")
@@ -69,7 +68,7 @@ def init(
         method=method,
         seed=seed,
         ignore_decisions=ignore_decisions,
-        reading=_reading(context),
+        reading=reading(context, ColumnOptions),
     )
     _show(started.intake, format)
 
@@ -108,7 +107,7 @@ def record(
         either_includes=either_includes,
         new_screener=new_screener,
         revert=revert,
-        reading=_reading(context),
+        reading=reading(context, ColumnOptions),
     )
     _show(receipt, format)
 
@@ -138,7 +137,9 @@ def add(
     format: Format = "table",
 ) -> None:
     """Add a later search. If it brings new records, a STOP has to be earned again."""
-    intake = _open(project).add(files, ignore_decisions=ignore_decisions, reading=_reading(context))
+    intake = _open(project).add(
+        files, ignore_decisions=ignore_decisions, reading=reading(context, ColumnOptions)
+    )
     _show(intake, format)
 
 
@@ -175,12 +176,6 @@ def _open(path: Path) -> "Project":
     from ..screening.project import Project
 
     return Project(path)
-
-
-def _reading(context: Context) -> "ReadOptions":
-    from ..data.readers import ReadOptions
-
-    return ReadOptions(**ColumnOptions.given(context).stated())
 
 
 def _show(result: Any, format: Format) -> None:

@@ -9,7 +9,7 @@ import polars as pl
 from ..data.writers.text import printable
 from ..evaluate.comparison import OPTIMAL_STOP, POOLED, UNLIKE
 from ..evaluate.metrics import WEIGHTING
-from ..evaluate.phrases import counted, in_series, level
+from ..evaluate.phrases import counted, in_series, percent
 from ..evaluate.stored_stops import YARDSTICK
 from ..evaluate.summary import usual_target
 from .options import Format, show
@@ -43,7 +43,7 @@ def short_evaluation(table: pl.DataFrame, targets: Sequence[float] = ()) -> str:
         stored = table["recall_target"].unique().sort()
         usual = usual_target(table)
         table = table.filter(recall_target=usual)
-        if others := [level(target) for target in stored if target != usual]:
+        if others := [percent(target) for target in stored if target != usual]:
             left_out.append(f"the targets {in_series(others)} (see --target)")
     runs = (
         table.group_by("protocol")
@@ -108,7 +108,7 @@ def _evaluation_block(shown: pl.DataFrame, rows: pl.DataFrame) -> str:
     size = f"{counted(most['n_reviews'], 'review')}, {counted(most['n_runs'], 'run')}"
     if most["partial"]:
         size = "different runs for different settings"
-    heading = f"{most['protocol']}: {size}, recall target {level(most['recall_target'])}"
+    heading = f"{most['protocol']}: {size}, recall target {percent(most['recall_target'])}"
     layout = f"{{:{_NAME_WIDTH}}} {{:>18}} {{:>7}} {{:>6}} {{:>6}} {{:>6}}"
     lines = [
         _wrapped(heading),
@@ -148,7 +148,7 @@ def _comparison_block(rows: Sequence[dict[str, Any]]) -> str:
     else:
         kind, shared = "setting", f"Under {first['protocol_a']}"
     lines = [_side(first, kind, side) for side in "ab"]
-    reviews, target = counted(first["n_reviews"], "review"), level(first["recall_target"])
+    reviews, target = counted(first["n_reviews"], "review"), percent(first["recall_target"])
     lines.append(f"{shared}, on {reviews} that they share, at a recall target of {target}.")
     if first["n_unlike_reviews"]:
         lines.append(f"{UNLIKE}: {first['n_unlike_reviews']:,}.")

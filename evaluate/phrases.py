@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 
-def level(share: float) -> str:
-    """A chosen share, such as a target, with all of its digits: `97.5%`."""
+def percent(share: float) -> str:
+    """A share, such as a target, with all of its digits: `97.5%`."""
     return f"{100 * share:.9g}%"
 
 
@@ -19,3 +19,10 @@ def in_series(names: Iterable[str], most: int = 8) -> str:
     if len(words) > most + 1:
         words[most:] = [f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def name_and_version() -> str:
+    """`tarstop 1.2.3`."""
+    from importlib.metadata import version  # slow, and most results do without
+
+    return f"tarstop {version('tarstop')}"

@@ -32,7 +32,8 @@ def replay_trace(
 ) -> Replays:
     """The results for one trace. A calibration knows it by its content, or by the name `review`."""
     results = ReplayResults(settings, every)
-    for _, error in results.add(trace, review):
+    if failures := results.add(trace, review):
+        _, error = failures[0]
         raise error
     return results.tables()
 

@@ -21,7 +21,7 @@ from ..stopping.learned.calibration_files import SHIPPED
 from ..stopping.parameters import Value
 from ..stopping.registry import lookup_key, split_setting
 from ..store.connection import Store
-from .phrases import in_series, level
+from .phrases import in_series, percent
 
 log = logging.getLogger(__name__)
 
@@ -143,7 +143,7 @@ def one_setting(
         )
     texts = in_series((setting.text for setting in at_target or own), most=4)
     raise InputError(
-        f"{_text(name)} has no stored stops for a target of {level(target)}."
+        f"{_text(name)} has no stored stops for a target of {percent(target)}."
         + (f" The store has {texts}." if texts else "")
         + " Replay it with `tar stop`."
     )
@@ -283,6 +283,5 @@ def _in_words(setting: StoredSetting) -> str:
 
 def _value_in_words(name: str, value: Value) -> str:
     is_share = name in (TARGET, "confidence") and not isinstance(value, str)
-    return (
-        f"{name.replace('_', ' ')} {level(float(value)) if is_share else unquote(_spelled(value))}"
-    )
+    text = percent(float(value)) if is_share else unquote(_spelled(value))
+    return f"{name.replace('_', ' ')} {text}"

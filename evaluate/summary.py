@@ -11,7 +11,7 @@ from ..store.files import StorePath
 from ..store.queries import open_reading
 from ..store.traces import select_evidence
 from .metrics import Stops, collected, summarise
-from .phrases import in_series, level
+from .phrases import in_series, percent
 from .stored_settings import (
     RuleOrSetting,
     StoredSetting,
@@ -153,7 +153,7 @@ def _check_targets(settings: Sequence[StoredSetting], targets: Sequence[float]) 
     for target in targets:
         present = {setting.method for setting in settings if setting.target in (None, target)}
         if absent := sorted({setting.method for setting in settings} - present):
-            log.info("Not replayed at a target of %s: %s.", level(target), in_series(absent, 30))
+            log.info("Not replayed at a target of %s: %s.", percent(target), in_series(absent, 30))
 
 
 def usual_target(rows: pl.DataFrame) -> float:

@@ -85,8 +85,12 @@ def tfidf(corpus: Corpus) -> sparse.csr_array:
 
 def with_intercept(matrix: Any, intercept: float = 1) -> sparse.csr_array:
     """Rows of unit length, and a last column that holds `intercept` throughout."""
-    constant = sparse.csr_array(np.full((matrix.shape[0], 1), intercept, np.float32))
-    return as_solver_input(sparse.hstack([unit_rows(matrix), constant], format="csr"))
+    return with_constant_column(unit_rows(matrix), intercept)
+
+
+def with_constant_column(matrix: Any, value: float) -> sparse.csr_array:
+    constant = sparse.csr_array(np.full((matrix.shape[0], 1), value, np.float32))
+    return as_solver_input(sparse.hstack([matrix, constant], format="csr"))
 
 
 def as_solver_input(matrix: Any) -> sparse.csr_array:

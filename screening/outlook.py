@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..evaluate.live import EXCLUDE, INCLUDE, Criterion, Verdict
-from ..evaluate.live.wording import percent
+from ..evaluate.phrases import percent
 from ..rankings.protocols.live import Live
 from ..stopping.learned.limits import FALLBACKS
 from ..stopping.so_far import ScreeningSoFar

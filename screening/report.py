@@ -10,7 +10,7 @@ from string import Template
 
 from ..data.files import published
 from ..data.writers.text import printable
-from ..evaluate.live.wording import percent
+from ..evaluate.phrases import percent
 from .database import Database, values
 from .defaults import SECONDS_PER_DECISION
 from .figures import curve, flow_diagram

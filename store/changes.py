@@ -17,6 +17,7 @@ from .connection import Store, open_store
 from .copying import copy_store
 from .datasets import insert_reviews
 from .files import StorePath, store_path
+from .replays import delete_unused_settings
 from .traces import insert_traces, stored_ids
 from .variants import name_variants
 
@@ -107,7 +108,7 @@ def remove(names: Sequence[str], *, db: StorePath = None) -> Counts:
             store.rows(f"DELETE FROM {table} WHERE trace_id IN ({doomed})", list(names))
         for table in ("vectors", "records", "datasets"):
             store.rows(f"DELETE FROM {table} WHERE list_contains(?, dataset)", list(names))
-        store.rows("DELETE FROM settings WHERE setting NOT IN (SELECT setting FROM replays)")
+        delete_unused_settings(store)
         name_variants(store.connection)
         removed = before - _counts(store)
     ledger.forget(store.path, set(names))

@@ -26,13 +26,10 @@ def insert_replays(store: Store, new: Replays, *, replacing: bool = False) -> No
         " map_from_entries(params), map_from_entries(choices) FROM incoming",
         new.settings,
     )
-    for table, rows in (("replays", new.replays), ("first_stops", new.first_stops)):
-        if replacing:
-            store.write(
-                f"DELETE FROM {table} WHERE (trace_id, setting) IN (FROM incoming)",
-                new.replays.select("trace_id", "setting"),
-            )
-        store.append(table, rows)
+    if replacing:
+        _delete_replays(store, new.replays.select("trace_id", "setting"))
+    store.append("replays", new.replays)
+    store.append("first_stops", new.first_stops)
 
 
 def load_replays(store: Store, keys: pl.DataFrame) -> Replays:
@@ -69,9 +66,16 @@ def remove_other_versions(store: Store, versions: Mapping[str, int]) -> int:
     current = pl.col("method").replace_strict(versions, default=pl.col("rule_version"))
     outdated = stored.filter(pl.col("rule_version") != current).select("trace_id", "setting")
     if outdated.height:
-        for table in ("replays", "first_stops"):
-            store.write(
-                f"DELETE FROM {table} WHERE (trace_id, setting) IN (FROM incoming)", outdated
-            )
-        store.rows("DELETE FROM settings WHERE setting NOT IN (SELECT setting FROM replays)")
+        _delete_replays(store, outdated)
+        delete_unused_settings(store)
     return outdated.height
+
+
+def delete_unused_settings(store: Store) -> None:
+    store.rows("DELETE FROM settings WHERE setting NOT IN (SELECT setting FROM replays)")
+
+
+def _delete_replays(store: Store, keys: pl.DataFrame) -> None:
+    """Delete the replays of these pairs of `trace_id` and `setting`, with their first stops."""
+    for table in ("replays", "first_stops"):
+        store.write(f"DELETE FROM {table} WHERE (trace_id, setting) IN (FROM incoming)", keys)

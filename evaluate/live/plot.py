@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...stopping.so_far import INCLUDE, ScreeningSoFar
+from ..phrases import percent
 from .criterion import Criterion
 from .verdict import Verdict
-from .wording import percent
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _CONFIDENCES = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.975, 0.99)

@@ -3,6 +3,7 @@
 import textwrap
 from dataclasses import replace
 
+from ..phrases import name_and_version, percent
 from .criterion import Criterion
 from .verdict import Verdict
 
@@ -81,14 +82,10 @@ def worded_sample(verdict: Verdict, seed: str, size: int, n_hits: int) -> Verdic
     methods = (
         f"{_REVIEWERS} To decide whether to stop screening, we screened {sample}. A one-sided "
         f"hypergeometric test of the hypothesis that recall was below {percent(v.target)}, run in "
-        f"{_program()}, gave p = {_p(v.p_value)}. {_outcome(v)} The test assumes that the "
+        f"{name_and_version()}, gave p = {_p(v.p_value)}. {_outcome(v)} The test assumes that the "
         f"sample's size and seed were fixed beforehand and that it was the only one. {_SCOPE}"
     )
     return replace(v, text=_text(v, findings, about), methods=methods)
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.9g}%"
 
 
 def still_to_decide(n_unresolved: int) -> str:
@@ -121,12 +118,6 @@ def _fallback(v: Verdict, criterion: Criterion) -> str:
     from ...stopping.learned.limits import FALLBACKS  # which the rule has loaded by now
 
     return f"{key} fell back to CMH's hypergeometric test, because {FALLBACKS[int(reason)]}."
-
-
-def _program() -> str:
-    from importlib.metadata import version
-
-    return f"tarstop {version('tarstop')}"
 
 
 def _p(p_value: float) -> str:
@@ -244,7 +235,7 @@ def _methods(v: Verdict, criterion: Criterion) -> str:
         limits = f"{fallback} That gave p = {_p(v.p_value)}. {_CAVEAT}"
     sentences = (
         _REVIEWERS,
-        f"We used {_program()} to decide when to stop screening, by {criterion_text}",
+        f"We used {name_and_version()} to decide when to stop screening, by {criterion_text}",
         f"The order of screening was taken from {v.order}." if v.order else "",
         _outcome(v),
         _GROUNDS.get(v.ground or "", ""),

@@ -9,7 +9,7 @@ import polars as pl
 
 from ... import defaults
 from ..metrics import WEIGHTING, by_review, share_interval
-from ..phrases import counted, in_series, level
+from ..phrases import counted, in_series, percent
 from ..stored_stops import YARDSTICK
 from .standing import RELIABLE, REVIEWS_TO_SHOW, choose_held_out
 
@@ -44,7 +44,7 @@ def answer(
     if not comparable:
         headline = "These results cannot say which rule to use on a new review."
         return {"headline": headline, "caveats": _unranked(settings, rules) or [_ONLY_YARDSTICK]}
-    often = f"{level(target)} recall at least {level(RELIABLE)} of the time"
+    often = f"{percent(target)} recall at least {percent(RELIABLE)} of the time"
     if passing := [row for row in comparable if row["passes"]]:
         headline, caveats = _best(passing, often, has_rivals=len(comparable) > 1)
         if len(comparable) > 1:
@@ -90,7 +90,9 @@ def _best(passing: Sequence[Row], often: str, has_rivals: bool) -> tuple[str, li
         f" {best['reliability_low']:.1%} to {best['reliability_high']:.1%}. {WEIGHTING}"
     ]
     if too_few:
-        caveats[0] += f" Showing {level(RELIABLE)} takes {REVIEWS_TO_SHOW} reviews without a miss."
+        caveats[0] += (
+            f" Showing {percent(RELIABLE)} takes {REVIEWS_TO_SHOW} reviews without a miss."
+        )
     if best["n_fell_back"]:
         caveats.append(_made_by_cmh(best))
     if tied := [row["name"] for row in peers[1:] if row["work_saved"] == best["work_saved"]]:

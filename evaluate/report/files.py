@@ -12,7 +12,7 @@ from tqdm import tqdm
 from ...data.files import published
 from ..comparison import differences, on_shared_runs
 from ..figure_files import FigureFormat, save_figure
-from ..phrases import level
+from ..phrases import percent
 from .drawing import WIDE, Spec
 from .figures import specifications
 from .page import DECIMALS, RUN_FIELDS
@@ -35,7 +35,7 @@ def save_tables(views: Views, folder: Path) -> None:
     leading = settings.drop_nulls("leading_group").sort("leading_group", maintain_order=True)
     answer = views.opening_answer
     selection = answer["selection"]
-    at_target = f"recall target {level(target)}"
+    at_target = f"recall target {percent(target)}"
     selected = {
         "leading_rules": (leading, f"{selection}; {at_target}"),
         "pooled_rules": (tables["rules"], f"{tables['selection'].item()}; every target"),

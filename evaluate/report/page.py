@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from ..comparison import OPTIMAL_STOP, UNLIKE
 from ..metrics import COMPARED, TAIL
+from ..phrases import name_and_version
 from . import provenance
 from .drawing import NARROW, WIDE
 from .figures import specifications
@@ -106,7 +107,7 @@ def _index(views: Views) -> dict[str, Any]:
             "unlike": UNLIKE,
         },
         "provenance": {
-            "program": provenance.program(),
+            "program": name_and_version(),
             "commands": "\n".join(provenance.commands(study)),
             "caveats": provenance.caveats(study),
             "tables": {name: rows.to_dicts() for name, rows in tables.items()},

@@ -4,7 +4,6 @@ import json
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from importlib.metadata import version
 from typing import Any
 
 import polars as pl
@@ -15,10 +14,6 @@ from ..stored_settings import installed_rule
 from .results import Results
 
 _NOT_AN_OPTION = ("version", "_code", "_stamp")
-
-
-def program() -> str:
-    return f"tarstop {version('tarstop')}"
 
 
 def provenance_tables(study: Results) -> dict[str, pl.DataFrame]:

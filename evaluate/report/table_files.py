@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from ...data.writers.tables import for_spreadsheets
-from ..phrases import level
+from ..phrases import percent
 from .standing import MARKS
 from .tables import Column, Kind, Table, csv_fields
 
@@ -124,7 +124,7 @@ def _formatted(value: Any, kind: Kind) -> str:
         case "decimal" | "p_value":
             return _fixed(value, 3)
         case "level":
-            return level(value)
+            return percent(value)
         case "count":
             return f"{value:,}"
     return str(value)

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from ..corpus import Corpus, as_solver_input
+from ..corpus import Corpus, with_constant_column
 from ..features.words import word_tfidf
 from .linear import fit_linear, linear_scores
 from .model import Model, Params, Scores, Task
@@ -32,6 +32,4 @@ class WordLogistic(Model):
 
 
 def _with_intercept(corpus: Corpus, terms: int) -> sparse.csr_array:
-    constant = sparse.csr_array(np.full((len(corpus), 1), INTERCEPT, np.float32))
-    words = corpus.features(word_tfidf, terms)
-    return as_solver_input(sparse.hstack([words, constant], format="csr"))
+    return with_constant_column(corpus.features(word_tfidf, terms), INTERCEPT)

@@ -4,6 +4,8 @@ import io
 import logging
 import signal
 import sys
+import threading
+from typing import Any
 
 from typer import Context, Typer
 from typer.main import get_command
@@ -65,11 +67,21 @@ class _Interruption:
         self.happened = True
         raise KeyboardInterrupt
 
+    def repeat_if_lost(self, unraisable: Any) -> None:
+        """Python drops an exception in a callback from compiled code, such as numba's compiler."""
+        if not issubclass(unraisable.exc_type, KeyboardInterrupt):
+            sys.__unraisablehook__(unraisable)
+            return
+        again = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
+        again.daemon = True
+        again.start()
+
 
 def main() -> None:
     interruption = _Interruption()
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, interruption)
+        sys.unraisablehook = interruption.repeat_if_lost
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log.addHandler(_Notes())

@@ -96,3 +96,12 @@ def test_ctrl_c_ends_a_replay_quietly_and_leaves_the_store_whole(study, tar, del
     assert process.returncode == 130
     unscored = "FROM replays ANTI JOIN first_stops USING (trace_id, setting)"
     assert study.sql(unscored).is_empty()
+
+
+def test_ctrl_c_inside_a_compiled_librarys_callback_is_not_lost(tar, tmp_path):
+    (tmp_path / "slow.py").write_text(
+        "import ctypes, signal, time\n"
+        "ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()\n"
+        "for _ in range(3000): time.sleep(0.01)\n"
+    )
+    tar("methods", "--plugin=slow.py", status=130)
